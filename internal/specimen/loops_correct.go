@@ -1,0 +1,114 @@
+package specimen
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"time"
+
+	"github.com/retrylab/retrylab/internal/story"
+)
+
+func correctLoops() []Loop {
+	control := func(name string, loop loopFunc, unsure ...string) Loop {
+		return Loop{Name: name, Unsure: unsure, New: stateless(loop)}
+	}
+	const noLast = "no-wait-after-last"
+	return []Loop{
+		{Name: "executor", New: story.Executor},
+		control("plain", parts{}.run),
+		control("jittered", parts{delay: fullJitter}.run),
+		control("coin-flip-jitter", parts{limit: 40, delay: func(int) time.Duration { return time.Duration(rand.IntN(2)) * time.Second }}.run),
+		control("endless", parts{limit: -1}.run, noLast),
+		control("endless-jittered", parts{limit: -1, delay: fullJitter}.run, noLast),
+		control("endless-saturating", parts{limit: -1, delay: saturating}.run, noLast, "sane-waits"),
+		control("zero-waits", parts{delay: fixed(0)}.run),
+		control("hour-long-waits", parts{limit: 30, delay: fixed(time.Hour)}.run),
+		control("keeps-done", keepsDone(cappedDoubling, true)),
+		control("keeps-done-jittered", keepsDone(fullJitter, true), "no-attempt-after-cancel"),
+		control("keeps-done-per-wait", parts{delay: fullJitter, wait: pollsOwnDone}.run, "no-attempt-after-cancel"),
+		control("per-attempt-timeout", around(parts{delay: fullJitter}.run, withTimeout)),
+		control("goroutine-per-attempt", around(parts{}.run, onGoroutine(1))),
+		control("yields-before-attempt", around(parts{}.run, func(ctx context.Context, op opFunc) error {
+			runtime.Gosched()
+			return op(ctx)
+		})),
+		control("waits-on-derived-context", parts{delay: fullJitter, wait: derivedWait}.run),
+		control("gives-up-before-deadline", parts{wait: deadlineAwareWait}.run),
+		control("time-budget", timeBudget, noLast),
+	}
+}
+
+func fullJitter(n int) time.Duration { return 1 + rand.N(cappedDoubling(n)) }
+
+func saturating(n int) time.Duration {
+	if baseDelay > math.MaxInt64>>n {
+		return math.MaxInt64
+	}
+	return baseDelay << n
+}
+
+func isClosed(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}
+
+// keepsDone calls Done once, so no later call shows whether it polls.
+func keepsDone(delay func(int) time.Duration, polls bool) loopFunc {
+	return func(ctx context.Context, op opFunc) error {
+		done := ctx.Done()
+		return parts{delay: delay, wait: func(_ context.Context, d time.Duration) error {
+			if !timerWins(time.After(d), done) || polls && isClosed(done) {
+				return ctx.Err()
+			}
+			return nil
+		}}.run(ctx, op)
+	}
+}
+
+func timerWins(tick <-chan time.Time, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return false
+	case <-tick:
+		return true
+	}
+}
+
+func pollsOwnDone(ctx context.Context, d time.Duration) error {
+	done := ctx.Done()
+	select {
+	case <-done:
+	case <-time.After(d):
+	}
+	if isClosed(done) {
+		return ctx.Err()
+	}
+	return nil
+}
+
+func derivedWait(ctx context.Context, d time.Duration) error {
+	wait, cancel := context.WithTimeout(ctx, d)
+	defer cancel()
+	<-wait.Done()
+	return ctx.Err()
+}
+
+func deadlineAwareWait(ctx context.Context, d time.Duration) error {
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < d {
+		return errors.New("no time for another attempt")
+	}
+	return checkedWait(ctx, d)
+}
+
+func timeBudget(ctx context.Context, op opFunc) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	return parts{limit: -1}.run(ctx, op)
+}

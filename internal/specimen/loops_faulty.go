@@ -1,0 +1,235 @@
+package specimen
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+func faultyLoops() []Loop {
+	fault := func(name, rule string, loop loopFunc) Loop {
+		return Loop{Name: name, Breaks: rule, New: stateless(loop)}
+	}
+	const (
+		noAttempt = "no-attempt-after-cancel"
+		endsWait  = "cancel-ends-wait"
+		reported  = "cancel-is-reported"
+		stops     = "stops-on-success"
+		noLast    = "no-wait-after-last"
+		sane      = "sane-waits"
+		noneLeft  = "no-goroutine-left"
+		share     = "safe-to-share"
+	)
+	plain := parts{}.run
+	return []Loop{
+		fault("no-check-after-select", noAttempt, parts{wait: uncheckedWait}.run),
+		fault("no-check-jittered", noAttempt, parts{delay: fullJitter, wait: uncheckedWait}.run),
+		fault("no-check-jittered-with-timeouts", noAttempt, around(parts{delay: fullJitter, wait: uncheckedWait}.run, withTimeout)),
+		fault("no-check-jittered-in-helper", noAttempt, parts{delay: fullJitter, wait: uncheckedHelperWait}.run),
+		fault("no-check-on-kept-done", noAttempt, keepsDone(cappedDoubling, false)),
+		fault("no-check-at-last-wait", noAttempt, parts{limit: 25, delay: func(n int) time.Duration { return time.Duration(n) }, wait: uncheckedAt(24)}.run),
+		fault("no-check-zero-wait", noAttempt, zeroWaitTie),
+		fault("break-leaves-only-select", noAttempt, breakInSelect),
+
+		fault("uninterruptible-sleep", endsWait, parts{wait: func(ctx context.Context, d time.Duration) error {
+			time.Sleep(d)
+			return ctx.Err()
+		}}.run),
+		fault("blocking-drain-after-stop", endsWait, parts{wait: drainsAfterStop}.run),
+		fault("deadlocks-on-cancel", endsWait, parts{wait: onCancel(lockTwice)}.run),
+
+		fault("stale-error", reported, staleError),
+		fault("flattens-error", reported, func(ctx context.Context, op opFunc) error {
+			if err := plain(ctx, op); err != nil {
+				return errors.New(err.Error())
+			}
+			return nil
+		}),
+		fault("detached-attempt", "attempt-sees-cancel", around(plain, func(ctx context.Context, op opFunc) error {
+			return withTimeout(context.WithoutCancel(ctx), op)
+		})),
+
+		fault("never-calls-op", stops, func(context.Context, opFunc) error { return nil }),
+		fault("ignores-success", stops, around(parts{limit: -1}.run, func(ctx context.Context, op opFunc) error {
+			return errors.Join(op(ctx), errors.New("again"))
+		})),
+		fault("waits-after-success", stops, afterwards(func(err error) bool { return err == nil })),
+		fault("waits-after-last", noLast, afterwards(func(err error) bool { return err != nil })),
+		fault("exhaustion-returns-nil", noLast, func(ctx context.Context, op opFunc) error {
+			_ = plain(ctx, op)
+			return ctx.Err()
+		}),
+
+		fault("doubling-overflows", sane, parts{limit: -1, delay: overflowing}.run),
+		fault("doubling-overflows-jittered", sane, parts{limit: 50, delay: func(n int) time.Duration { return overflowing(n) + rand.N(baseDelay) }}.run),
+		fault("jitter-panics-on-tiny-range", sane, parts{delay: func(n int) time.Duration { return rand.N(time.Duration(n) / 2) }}.run),
+		fault("drains-fired-timer", sane, parts{wait: drainsFiredTimer}.run),
+		fault("spins", sane, parts{wait: spin}.run),
+		fault("ticks-for-ever", sane, parts{wait: func(ctx context.Context, d time.Duration) error {
+			for checkedWait(ctx, d) == nil {
+			}
+			return ctx.Err()
+		}}.run),
+
+		fault("unbuffered-result", noneLeft, around(plain, onGoroutine(0))),
+		fault("watcher-outlives-loop", noneLeft, func(ctx context.Context, op opFunc) error {
+			go func() { <-ctx.Done() }()
+			return plain(ctx, op)
+		}),
+
+		{Name: "shared-rand", Breaks: share, NeedsDetector: true, New: sharedRand},
+		{Name: "shared-backoff", Breaks: share, New: sharedBackoff},
+
+		fault("attempts-on-ended-context", "no-attempt-on-ended-context", func(ctx context.Context, op opFunc) error {
+			if ctx.Err() != nil {
+				_ = op(ctx)
+			}
+			return plain(ctx, op)
+		}),
+		fault("success-outranks-cancel", "cancel-outranks-result", successOutranksCancel),
+		fault("wraps-context-error", "exact-context-error", parts{wait: onCancel(func(err error) error { return fmt.Errorf("retry: %w", err) })}.run),
+		fault("derives-context", "same-context", around(plain, withTimeout)),
+		fault("starts-goroutine", "no-goroutine-started", around(plain, onGoroutine(1))),
+	}
+}
+
+func uncheckedWait(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+func uncheckedHelperWait(ctx context.Context, d time.Duration) error {
+	if timerWins(time.After(d), ctx.Done()) {
+		return nil
+	}
+	return ctx.Err()
+}
+
+func uncheckedAt(wait time.Duration) func(context.Context, time.Duration) error {
+	return func(ctx context.Context, d time.Duration) error {
+		if d == wait {
+			return uncheckedWait(ctx, d)
+		}
+		return checkedWait(ctx, d)
+	}
+}
+
+func zeroWaitTie(ctx context.Context, op opFunc) error {
+	for n := 1; ; n++ {
+		if err := op(ctx); err == nil || n == 3 {
+			return err
+		}
+		if err := uncheckedWait(ctx, 0); err != nil {
+			return err
+		}
+	}
+}
+
+func breakInSelect(ctx context.Context, op opFunc) error {
+	for op(ctx) != nil {
+		select {
+		case <-ctx.Done():
+			break //nolint:staticcheck // The fault.
+		case <-time.After(baseDelay):
+		}
+	}
+	return nil
+}
+
+func drainsAfterStop(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	if !timerWins(timer.C, ctx.Done()) {
+		timer.Stop()
+		<-timer.C
+	}
+	return ctx.Err()
+}
+
+func drainsFiredTimer(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	timerWins(timer.C, ctx.Done())
+	if !timer.Stop() {
+		<-timer.C
+	}
+	return ctx.Err()
+}
+
+func onCancel(handle func(error) error) func(context.Context, time.Duration) error {
+	return func(ctx context.Context, d time.Duration) error {
+		if err := checkedWait(ctx, d); err != nil {
+			return handle(err)
+		}
+		return nil
+	}
+}
+
+func lockTwice(err error) error {
+	var mu sync.Mutex
+	mu.Lock()
+	defer mu.Unlock()
+	mu.Lock()
+	return err
+}
+
+func spin(context.Context, time.Duration) error {
+	var never atomic.Bool
+	for !never.Load() {
+	}
+	return nil
+}
+
+// lastResult runs a correct loop, and also returns what the last attempt did.
+func lastResult(ctx context.Context, op opFunc) (last, err error) {
+	last = ctx.Err()
+	err = parts{}.run(ctx, func(ctx context.Context) error {
+		last = op(ctx)
+		return last
+	})
+	return last, err
+}
+
+func staleError(ctx context.Context, op opFunc) error {
+	last, _ := lastResult(ctx, op)
+	return last
+}
+
+func successOutranksCancel(ctx context.Context, op opFunc) error {
+	if last, err := lastResult(ctx, op); last != nil {
+		return err
+	}
+	return nil
+}
+
+func afterwards(waits func(error) bool) loopFunc {
+	return func(ctx context.Context, op opFunc) error {
+		err := parts{}.run(ctx, op)
+		if waits(err) && checkedWait(ctx, baseDelay) != nil {
+			return ctx.Err()
+		}
+		return err
+	}
+}
+
+func overflowing(n int) time.Duration { return min(baseDelay<<n, 30*time.Second) }
+
+func sharedRand() loopFunc {
+	rng := rand.New(rand.NewPCG(1, 2))
+	return parts{delay: func(int) time.Duration { return baseDelay + time.Duration(rng.Int64N(int64(baseDelay))) }}.run
+}
+
+// sharedBackoff is free of data races, and wrong all the same.
+func sharedBackoff() loopFunc {
+	var waits atomic.Int32
+	return func(ctx context.Context, op opFunc) error {
+		waits.Store(0)
+		return parts{delay: func(int) time.Duration { return cappedDoubling(int(waits.Add(1))) }}.run(ctx, op)
+	}
+}

@@ -1,0 +1,136 @@
+package race
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+func stopsOnSuccess(e *evidence) finding {
+	if first := e.records[0]; len(first.attempts) == 0 {
+		return finding{outcome: Fail, broken: 1, trials: 1, what: "the loop never calls op", example: first, fix: "call op at least once on a live context"}
+	}
+	records := filter(e.of(success, control, long), func(r *record) bool { return r.succeeded() && r.trouble != panicked })
+	return tally(records, notReached, func(r *record) string {
+		switch delay := r.returnedAt - r.lastAttemptEnd(); {
+		case len(r.attempts) > r.succeedAt:
+			return fmt.Sprintf("attempt %d followed a success", r.succeedAt+1)
+		case r.trouble != "":
+			return "after a success, " + troubleIn(r)
+		case delay > 0:
+			return fmt.Sprintf("the loop waited %v after a success", delay)
+		}
+		return when(r.err != nil, "the loop returned "+result(r)+" after a success")
+	})
+}
+
+func noWaitAfterLast(e *evidence) finding {
+	records := filter(e.of(long, control), (*record).exhausted)
+	const endless = "the loop was never seen to give up, so it has no last attempt; a limit under 1,100 attempts would settle it"
+	f := tally(records, endless, func(r *record) string { return when(r.err == nil, "the loop gave up and returned nil") })
+	if f.outcome != Pass {
+		return f
+	}
+	f = tally(records, endless, func(r *record) string {
+		delay := r.returnedAt - r.lastAttemptEnd()
+		return when(delay > 0, fmt.Sprintf("the loop waited %v after its last attempt", delay))
+	})
+	if f.outcome == Fail && slices.ContainsFunc(e.of(slowOp), func(r *record) bool { return r.exhausted() && len(r.attempts) < len(f.example.attempts) }) {
+		return unsure("the loop gives up when its own time runs out, which can be in a wait; a limit on attempts would settle it")
+	}
+	return f
+}
+
+// merelyLong reports whether a series was given up in a wait that is only the
+// next step of waits that keep growing.
+func merelyLong(r *record) bool {
+	waited := r.troubleAt - r.lastAttemptEnd()
+	return (r.trouble == outlasted || r.trouble == stalled) && !r.ended && !r.succeeded() &&
+		len(r.attempts) > 1 && waited > 0 && waited/1000 <= slices.Max(r.waits())
+}
+
+func saneWaits(e *evidence) finding {
+	records := filter(e.records, func(r *record) bool { return !r.is(shared) })
+	f := tally(records, notReached, func(r *record) string {
+		// Other rules answer for a hang after the context's end or a success.
+		return when(r.trouble == panicked || !r.ended && !r.succeeded() && !merelyLong(r), troubleIn(r))
+	})
+	if f.outcome != Pass {
+		return f
+	}
+	series := e.of(long)
+	if zeros := alwaysZeroWaits(e.of(long, control)); len(zeros) > 0 {
+		return judgeZeros(series, zeros)
+	}
+	switch first := series[0]; {
+	case len(first.attempts) < 2:
+		return unsure(notReached)
+	case merelyLong(first):
+		return unsure(fmt.Sprintf("wait %d grew too long to sit through in virtual time, before any overflow could show; cap the waits to settle it", len(first.attempts)))
+	case first.hurried:
+		return unsure("the long series was too slow on the real clock; take real work out of the loop, or raise race.Patience")
+	}
+	return f
+}
+
+// alwaysZeroWaits returns the waits that are zero in every series and come after
+// one that is zero in none. Jitter does not do that for long.
+func alwaysZeroWaits(records []*record) []int {
+	var zero, positive [longSeries + runawayRoom + 2]bool
+	for _, r := range records {
+		for i, w := range r.waits()[:max(min(len(r.attempts), r.succeedAt)-1, 0)] {
+			zero[i+1], positive[i+1] = zero[i+1] || w == 0, positive[i+1] || w > 0
+		}
+	}
+	var found []int
+	waited := false
+	for n := range zero {
+		if waited && zero[n] && !positive[n] {
+			found = append(found, n)
+		}
+		waited = waited || positive[n] && !zero[n]
+	}
+	return found
+}
+
+// judgeZeros tells a collapse from the odd zero of jitter with a fixed seed.
+func judgeZeros(series []*record, zeros []int) finding {
+	first, last := zeros[0], len(series[0].attempts)-1
+	count := func(from, to int) (n int) {
+		for _, z := range zeros {
+			if from <= z && z <= to {
+				n++
+			}
+		}
+		return n
+	}
+	// An overflowing shift moves the base's bits through the sign, one by one.
+	window := min(first+15, last)
+	overflowed := first > 8 && 4*count(first, window) > window-first && (count(first, window) > 1 || first == last)
+	tail := max(last-31, min(first, last-1))
+	collapsed := count(tail, last) == last-tail+1
+	if len(series) < longRuns || !overflowed && !collapsed {
+		return unsure(fmt.Sprintf("wait %d was zero in every series, by design or by overflow; a least wait above zero would settle it", first))
+	}
+	example := *series[0]
+	example.attempts, example.returned = example.attempts[:min(first+1, len(example.attempts))], false
+	before := time.Duration(0)
+	if waits := example.waits(); len(waits) > 1 {
+		before = waits[len(waits)-2]
+	}
+	return finding{
+		outcome: Fail, broken: len(series), trials: len(series), example: &example,
+		what: fmt.Sprintf("after a wait of %v, wait %d collapsed to zero, as did %d later ones", before, first, len(zeros)-1),
+	}
+}
+
+func noGoroutineLeft(e *evidence) finding {
+	records := filter(e.records, func(r *record) bool { return r.returned && !r.is(tieBySlowDone) })
+	f := tally(records, notReached, func(r *record) string {
+		return when(r.left != "", "a goroutine was still there after the loop returned")
+	})
+	if f.outcome == Pass && !slices.ContainsFunc(records, func(r *record) bool { return r.ended }) {
+		return unsure(notReached)
+	}
+	return f
+}

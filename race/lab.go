@@ -1,0 +1,155 @@
+package race
+
+import (
+	"context"
+	"runtime"
+	"testing"
+	"time"
+)
+
+// lab runs plans on a loop and keeps the records. A watchdog on the real clock
+// bounds each of them.
+type lab struct {
+	t      *testing.T
+	loop   Loop
+	cfg    config
+	bubble *bubble
+	// The watchdog counts ticks, not time, so a process that is starved or
+	// suspended does not take that for a hang.
+	ticker     *time.Ticker
+	ticks      int
+	stallTicks int
+	hung       map[experiment]bool
+	evidence
+}
+
+const (
+	ticksOfPatience = 20
+	ticksAfterAHang = 3 // The loop has had the benefit of the doubt.
+)
+
+func gather(t *testing.T, loop Loop, cfg config) *evidence {
+	// On one processor, timers that are due together all fire before any
+	// goroutine runs.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	l := &lab{
+		t: t, loop: loop, cfg: cfg, hung: map[experiment]bool{},
+		ticker: time.NewTicker(max(cfg.patience/ticksOfPatience, 1)), stallTicks: ticksOfPatience,
+	}
+	defer l.ticker.Stop()
+
+	racesBefore := racesReported()
+	l.runExperiments()
+	l.closeBubble(cfg.patience / 10)
+	l.races, l.earlierRaces = racesReported()-racesBefore, racesBefore > 0
+	return &l.evidence
+}
+
+// repeat runs the plan up to the given number of times, or until a record is
+// enough. It returns the last record, which is empty if nothing was run.
+func (l *lab) repeat(times int, p plan, enough func(*record) bool) *record {
+	last := &record{plan: p}
+	for range times {
+		records := l.run(p)
+		if records == nil {
+			break
+		}
+		if last = records[0]; enough != nil && enough(last) {
+			break
+		}
+	}
+	return last
+}
+
+// run plays the plans together. It returns nil if they have to be left out.
+func (l *lab) run(plans ...plan) []*record {
+	if l.ticks > 20*ticksOfPatience {
+		l.obstacle = "the loop is too slow on the real clock for every experiment to run; take real work out of it, or raise race.Patience"
+	}
+	if l.obstacle != "" || l.hung[plans[0].experiment] {
+		return nil
+	}
+	if l.bubble == nil {
+		b, err := openBubble(l.t)
+		if err != nil {
+			l.obstacle = err.Error()
+			return nil
+		}
+		l.bubble = b
+	}
+
+	batch := make([]*series, len(plans))
+	for i, p := range plans {
+		batch[i] = newSeries(p)
+	}
+	b, linger, reusable := l.bubble, 2*l.shape.longestWait(), make(chan bool, 1)
+	b.jobs <- func() { reusable <- b.play(l.loop, batch, linger, l.cfg.strict) }
+	l.watch(batch, reusable)
+
+	records := make([]*record, len(batch))
+	for i, s := range batch {
+		records[i] = s.snapshot()
+		if t := records[i].trouble; t != "" && t != panicked {
+			l.hung[plans[0].experiment] = true
+		}
+	}
+	l.records = append(l.records, records...)
+	return records
+}
+
+func (l *lab) watch(batch []*series, reusable <-chan bool) {
+	for ticks, idle, attemptsBefore := 0, 0, 0; idle < l.stallTicks; ticks++ {
+		select {
+		case ok := <-reusable:
+			if !ok {
+				l.closeBubble(l.cfg.patience / 10)
+			}
+			return
+		case <-l.ticker.C:
+		}
+		l.ticks++
+		attempts := 0
+		for _, s := range batch {
+			s.locked(func(r *record) {
+				attempts += len(r.attempts)
+				r.hurried = ticks > 2*ticksOfPatience
+			})
+		}
+		if idle++; attempts != attemptsBefore {
+			idle, attemptsBefore = 0, attempts
+		}
+	}
+
+	stacks := stacksIn(l.bubble.id, nil)
+	for _, s := range batch {
+		s.abandonStalled(stacks)
+	}
+	l.hung[batch[0].snapshot().experiment] = true
+	l.closeBubble(0)
+	l.stallTicks = ticksAfterAHang
+}
+
+// abandonStalled is called from outside the bubble, so it cannot touch the
+// series' context or read its clock.
+func (s *series) abandonStalled(stacks string) {
+	s.locked(func(r *record) {
+		s.abandoned = true
+		switch {
+		case r.returned:
+			r.left = stacks
+		case r.trouble == "":
+			if r.is(deadlineInAttempt, deadlineInWait) && !r.ended {
+				// The deadline is all that sets this series apart from a control run.
+				r.noteEnd(r.after, context.DeadlineExceeded)
+			}
+			r.trouble, r.troubleAt, r.stack = stalled, max(s.clock, r.lastAttemptEnd(), r.endedAt), stacks
+		}
+	})
+}
+
+func (l *lab) closeBubble(grace time.Duration) {
+	if l.bubble != nil {
+		l.bubble.close(grace)
+		l.bubble = nil
+	}
+}
