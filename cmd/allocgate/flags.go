@@ -1,0 +1,146 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/retrylab/retrylab/internal/benchrun"
+)
+
+const overview = `allocgate fails a change that makes a Go benchmark allocate more.
+
+  allocgate run -base REF [flags] [packages]
+      Benchmark the working tree against a git ref, and name the line of each
+      new allocation. Packages default to ./...
+          allocgate run -base origin/main
+
+  allocgate compare [flags] OLD NEW
+      Judge two saved outputs of go test. - is standard input.
+          go test -run '^$' -bench . -benchmem -count 6 ./... > new.txt
+          allocgate compare old.txt new.txt
+
+Exit status: 0 pass, 1 regression, 2 unusable evidence or wrong usage.
+Any rise in allocations that the samples' spread does not explain is a
+regression, and so is one in bytes above 1%. Time never gates.
+`
+
+type options struct {
+	command        string
+	args           []string
+	format, output string
+	col            string
+	locate         bool
+	run            benchrun.Options
+}
+
+func (o *options) flags(command string) *flag.FlagSet {
+	fs := flag.NewFlagSet(command, flag.ContinueOnError)
+	fs.SetOutput(io.Discard)
+	pattern := func(dst **regexp.Regexp) func(string) error {
+		return func(text string) (err error) {
+			*dst, err = regexp.Compile(text)
+			return err
+		}
+	}
+	fs.StringVar(&o.format, "format", "text", "the report's `form`: text, markdown or json")
+	fs.StringVar(&o.output, "o", "", "write the report to `file`, and print the text form")
+	fs.Func("filter", "judge only benchmarks whose name, or package.name, matches `regexp`", pattern(&o.run.Policy.Filter))
+	fs.Func("allow-removed", "let benchmarks that match `regexp` vanish or lose a unit", pattern(&o.run.Policy.AllowRemoved))
+	fs.Func("tolerance", "let a rise of up to this `percent` pass; a rise from 0 never does", func(text string) error {
+		percent, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
+		if err != nil || !(percent >= 0 && percent <= 1e6) {
+			return errors.New("want a percentage, such as 5")
+		}
+		o.run.Policy.Tolerance = percent / 100
+		return nil
+	})
+	if command == "compare" {
+		fs.BoolVar(&o.locate, "locate", false, "profile regressed benchmarks in the current module, and name the lines that allocate")
+		fs.StringVar(&o.col, "col", "", "in Markdown, also run benchstat -col `projection` on NEW, such as /impl")
+		return fs
+	}
+	fs.StringVar(&o.run.Base, "base", "", "the git `ref` to compare with (required)")
+	fs.StringVar(&o.run.Bench, "bench", ".", "run benchmarks that match `regexp`, as go test does")
+	fs.StringVar(&o.run.Benchtime, "benchtime", "100ms", "the `time` for each sample, or a count such as 100x")
+	fs.IntVar(&o.run.Count, "count", 6, "take `n` samples on each side")
+	fs.StringVar(&o.run.Build.Tags, "tags", "", "build `tags`, as for go test")
+	fs.StringVar(&o.run.Build.GCFlags, "gcflags", "", "compiler `flags`, as for go test; -N and -l are refused")
+	fs.BoolVar(&o.run.Build.Race, "race", false, "refused, because it changes what is allocated")
+	return fs
+}
+
+func (o *options) usage() string {
+	var b strings.Builder
+	b.WriteString(overview)
+	for _, command := range []string{"run", "compare"} {
+		if o.command == "" || o.command == command {
+			fmt.Fprintf(&b, "\nFlags of %s:\n", command)
+			fs := new(options).flags(command)
+			fs.SetOutput(&b)
+			fs.PrintDefaults()
+		}
+	}
+	return b.String()
+}
+
+func parse(args []string) (*options, error) {
+	o := &options{}
+	switch {
+	case len(args) == 0:
+		return o, errors.New("want a command: run or compare")
+	case slices.Contains([]string{"-h", "-help", "--help", "help"}, args[0]):
+		return o, flag.ErrHelp
+	case args[0] != "run" && args[0] != "compare":
+		return o, fmt.Errorf("unknown command %q; want run or compare", args[0])
+	}
+	o.command = args[0]
+	fs := o.flags(o.command)
+	// Flags may follow arguments, as they may for go test.
+	for rest := args[1:]; len(rest) > 0; {
+		if err := fs.Parse(rest); err != nil {
+			return o, err
+		}
+		if rest = fs.Args(); len(rest) > 0 {
+			o.args, rest = append(o.args, rest[0]), rest[1:]
+		}
+	}
+	if o.run.Packages = o.args; o.args == nil {
+		o.run.Packages = []string{"./..."}
+	}
+	return o, o.validate()
+}
+
+var benchtime = regexp.MustCompile(`^([1-9]\d*x|([\d.]+(ns|us|µs|ms|s|m|h))+)$`)
+
+func (o *options) validate() error {
+	isOutput := func(name string) bool {
+		in, _ := os.Stat(name)
+		out, _ := os.Stat(o.output)
+		return os.SameFile(in, out)
+	}
+	switch run := o.command == "run"; {
+	case !slices.Contains([]string{"text", "markdown", "json"}, o.format):
+		return fmt.Errorf("unknown -format %q; want text, markdown or json", o.format)
+	case run && o.run.Base == "":
+		return errors.New("run needs -base, such as -base origin/main or -base HEAD")
+	case run && o.run.Count < 1:
+		return errors.New("-count must be at least 1")
+	case run && !benchtime.MatchString(o.run.Benchtime):
+		return fmt.Errorf("-benchtime %q is neither a time such as 100ms nor a count such as 100x", o.run.Benchtime)
+	case run:
+	case len(o.args) != 2:
+		return fmt.Errorf("compare needs two files, OLD and NEW, and got %d", len(o.args))
+	case o.args[0] == "-" && o.args[1] == "-":
+		return errors.New("only one of OLD and NEW can be standard input")
+	case slices.ContainsFunc(o.args, isOutput):
+		return fmt.Errorf("-o %s would overwrite an input", o.output)
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package allocsite
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+const n = 10_000
+
+type at struct {
+	function, source string
+	line             int
+	perOp            float64
+}
+
+func rounds(noise func() float64, lines ...at) []Round {
+	var all []Round
+	for range MaxRounds {
+		r := Round{PerOp: Profile{}}
+		for _, l := range lines {
+			if l.source == "noisy" {
+				l.perOp += noise()
+			}
+			amount := Amount{l.perOp, 64 * l.perOp}
+			r.PerOp[Origin{Position: Position{l.function, "f.go", l.line, l.source}}] = amount
+			if l.source != "untimed" {
+				r.Timed = r.Timed.plus(amount, 1)
+			}
+		}
+		r.Timed = Amount{float64(int(r.Timed.Allocs)), float64(int(r.Timed.Bytes))}
+		all = append(all, r)
+	}
+	return all
+}
+
+func TestCompareNamesOnlyNewLines(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	noise := func() float64 { return rng.Float64() / 10 }
+	base := []at{{"f", "a", 10, 1}, {"f", "noisy", 11, 3}}
+	for name, c := range map[string]struct {
+		lines []at
+		want  []int
+	}{
+		"unchanged":                {base, nil},
+		"moved":                    {[]at{{"f", "a", 50, 1}, {"f", "noisy", 51, 3}}, nil},
+		"renamed":                  {[]at{{"g", "b", 10, 1}, {"g", "noisy", 11, 3}}, nil},
+		"one stray allocation":     {append(base[:2:2], at{"f", "rare", 12, 1.0 / n}), nil},
+		"while timer is stopped":   {append(base[:2:2], at{"f", "untimed", 12, 2}), nil},
+		"rare, beside noise":       {append(base[:2:2], at{"f", "rare", 12, 0.001}), []int{12}},
+		"rare, with the same text": {append(base[:2:2], at{"f", "a", 5, 0.001}), []int{5}},
+		"rare, beside set-up":      {append(base[:2:2], at{"f", "untimed", 12, 2}, at{"f", "rare", 13, 0.001}), []int{13}},
+		"new, beside an edit":      {[]at{{"g", "b", 30, 1}, {"f", "c", 10, 0.5}, base[1]}, []int{10}},
+		"more on the same line":    {[]at{{"f", "a", 10, 2}, base[1]}, []int{10}},
+	} {
+		d := Compare(rounds(noise, base...), rounds(noise, c.lines...), n)
+		var got []int
+		for _, s := range d.Sites {
+			got = append(got, s.Line)
+		}
+		if !slices.Equal(got, c.want) || (d.Rise > 0) != (c.want != nil) {
+			t.Errorf("%s: lines %v with a rise of %v, want %v", name, got, d.Rise, c.want)
+		}
+		if d.Resolution < 0.01 {
+			t.Errorf("%s: claims a resolution of %v beside noise of 0.1", name, d.Resolution)
+		}
+	}
+}
+
+func TestSetUpCancelsOut(t *testing.T) {
+	setUp, op := Origin{Via: "set-up"}, Origin{Via: "op"}
+	r := NewRound(Profile{setUp: {500, 4000}, op: {10, 80}}, Profile{setUp: {500, 4000}, op: {20, 160}}, n, Amount{})
+	if r.PerOp[setUp] != (Amount{}) || r.PerOp[op] != (Amount{0.001, 0.008}) || r.SetUp != (Amount{0.025, 0.2}) {
+		t.Errorf("got %+v", r)
+	}
+}

@@ -1,0 +1,119 @@
+package benchlog
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// cleaner takes a log line by line, and keeps the measurements in a form that
+// benchfmt reads. Names stay out of that form, because benchfmt stops at a line
+// of 64 KiB.
+type cleaner struct {
+	log     *Log
+	byName  map[[2]string]*Benchmark
+	results bytes.Buffer
+	origins []origin
+
+	line     int
+	plain    *stream
+	packages map[string]*stream // of go test -json, where packages can interleave
+}
+
+func newCleaner(file string) *cleaner {
+	c := &cleaner{log: &Log{File: file}, byName: map[[2]string]*Benchmark{}, packages: map[string]*stream{}}
+	c.plain = &stream{cleaner: c}
+	return c
+}
+
+func (c *cleaner) problem(line int, cause string) error { return &Problem{c.log.File, line, cause} }
+
+var colourCode = regexp.MustCompile(`(\x1b|\^\[)\[[0-9;?]*[A-Za-z]`)
+
+func withoutColour(text string) string {
+	if !strings.Contains(text, "\x1b") && !strings.Contains(text, "^[") {
+		return text
+	}
+	return colourCode.ReplaceAllLiteralString(text, "")
+}
+
+func (c *cleaner) addLine(line string) error {
+	c.line++
+	for text := range strings.SplitSeq(withoutColour(strings.TrimPrefix(line, "\ufeff")), "\r") {
+		if err := c.addText(text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type testEvent struct {
+	Action, Package, ImportPath, Output string
+}
+
+func (c *cleaner) addText(text string) error {
+	if !strings.Contains(text, `"Action"`) {
+		return c.plain.addLine(text)
+	}
+	var event testEvent
+	object := text[max(strings.Index(text, `{"`), 0):]
+	err := json.Unmarshal([]byte(object), &event)
+	switch {
+	case err != nil && len(c.packages) > 0:
+		return c.problem(c.line, "a go test -json event is damaged or cut off: "+err.Error())
+	case err != nil || !testActions[event.Action]:
+		return c.plain.addLine(text) // a benchmark's own JSON log
+	case event.Action == "fail" || event.Action == "build-fail":
+		return c.problem(c.line, fmt.Sprintf("the run failed in %s%s; mend it and run again", event.Package, event.ImportPath))
+	}
+	s := c.packages[event.Package]
+	if s == nil {
+		s = &stream{cleaner: c, pkg: event.Package, jsonPkg: event.Package}
+		c.packages[event.Package] = s
+	}
+	if event.Action != "output" {
+		return nil
+	}
+	// One line of output can be split over several events.
+	for piece := range strings.Lines(event.Output) {
+		s.partial = append(s.partial, piece...)
+		if strings.HasSuffix(piece, "\n") {
+			if err := s.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+var testActions = map[string]bool{
+	"start": true, "run": true, "pause": true, "cont": true, "pass": true, "bench": true, "fail": true,
+	"output": true, "skip": true, "attr": true, "build-output": true, "build-fail": true,
+}
+
+func (c *cleaner) addResult(pkg, name, measurements string) {
+	b := c.byName[[2]string{pkg, name}]
+	if b == nil {
+		b = &Benchmark{Package: pkg, Name: strings.Clone(name), Line: c.line}
+		c.byName[[2]string{pkg, b.Name}] = b
+		c.log.Benchmarks = append(c.log.Benchmarks, b)
+	}
+	c.results.WriteString("Benchmark 1 ")
+	c.results.WriteString(measurements)
+	c.results.WriteByte('\n')
+	c.origins = append(c.origins, origin{b, c.line})
+}
+
+func (c *cleaner) finish() error {
+	for _, s := range c.packages {
+		if err := s.flush(); err != nil {
+			return err
+		}
+		if err := s.checkComplete(); err != nil {
+			return err
+		}
+	}
+	return c.plain.checkComplete()
+}

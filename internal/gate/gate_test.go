@@ -1,0 +1,137 @@
+package gate
+
+import (
+	"flag"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/retrylab/retrylab/internal/benchlog"
+)
+
+func init() { _ = flag.Set("rapid.seed", "1") }
+
+type samples = []float64
+
+func TestRule(t *testing.T) {
+	for _, c := range []struct {
+		unit      string
+		old, new  samples
+		tolerance float64
+		want      Status
+	}{
+		{"allocs/op", samples{0}, samples{1}, 0, Regressed},
+		{"allocs/op", samples{27}, samples{28}, 0, Regressed},
+		{"allocs/op", samples{9000, 9000}, samples{9001, 9001}, 0, Regressed},
+		{"allocs/op", samples{28}, samples{27}, 0, Improved},
+		{"allocs/op", samples{2, 2}, samples{2, 2}, 0, Unchanged},
+		{"allocs/op", samples{2, 2, 2, 2}, samples{2, 2, 2, 9}, 0, Unsteady},
+		{"allocs/op", samples{2, 2, 2, 9}, samples{3, 3, 3, 3}, 0, Regressed},
+		{"allocs/op", samples{2, 2, 2, 2}, samples{2, 3, 3, 3}, 0, Regressed},
+		{"allocs/op", samples{10, 12, 13, 15}, samples{14, 16, 17, 19}, 0, Unsteady},
+		{"allocs/op", samples{10, 12, 13, 15}, samples{16}, 0, Unsteady},
+		{"allocs/op", samples{10, 12, 13, 15}, samples{20, 22, 23, 25}, 0, Regressed},
+		{"allocs/op", samples{0, 0, 0}, samples{1, 5, 9}, 0, Regressed},
+		{"allocs/op", samples{100}, samples{105}, 0.05, Unchanged},
+		{"allocs/op", samples{100}, samples{106}, 0.05, Regressed},
+		{"allocs/op", samples{0}, samples{1}, 10, Regressed},
+		{"B/op", samples{1000}, samples{1010}, 0, Unchanged},
+		{"B/op", samples{1000}, samples{1011}, 0, Regressed},
+		{"exact-allocs/op", samples{0}, samples{0.001}, 0, Regressed},
+		{"exact-allocs/op", samples{0}, samples{0.00002}, 0, Unchanged},
+		{"exact-allocs/op", samples{8}, samples{8.001}, 0, Unchanged},
+		{"goroutines/op", samples{0}, samples{1}, 0, Regressed},
+		{"ns/op", samples{1}, samples{1000}, 0, NotGated},
+	} {
+		if got := compare(c.unit, c.old, c.new, c.tolerance).Status; got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestRuleProperties(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		draw := rapid.SliceOfN(rapid.Map(rapid.IntRange(0, 30), func(n int) float64 { return float64(n) }), 1, 8)
+		a, b := draw.Draw(t, "a"), draw.Draw(t, "b")
+		status := func(old, current samples) Status { return compare("allocs/op", old, current, 0).Status }
+		if s := status(a, a); s == Regressed || s == Improved {
+			t.Fatalf("%s against itself", s)
+		}
+		if (status(a, b) == Regressed) != (status(b, a) == Improved) {
+			t.Fatal("a regression is not the reverse of an improvement")
+		}
+		raised := slices.Clone(a)
+		for i := range raised {
+			raised[i] += slices.Max(a) - slices.Min(a) + 1
+		}
+		if status(a, raised) != Regressed {
+			t.Fatal("a rise past the whole spread passed")
+		}
+	})
+}
+
+// logOf reads words of the form Name=allocs, Name for no columns, and pkg:name.
+func logOf(t *testing.T, file, words string) *benchlog.Log {
+	var text strings.Builder
+	for word := range strings.FieldsSeq(words) {
+		if pkg, ok := strings.CutPrefix(word, "pkg:"); ok {
+			fmt.Fprintf(&text, "pkg: %s\n", pkg)
+		} else if name, allocs, ok := strings.Cut(word, "="); ok {
+			fmt.Fprintf(&text, "Benchmark%s 1 5 ns/op %s allocs/op\n", name, allocs)
+		} else {
+			fmt.Fprintf(&text, "Benchmark%s 1 5 ns/op\n", name)
+		}
+	}
+	log, err := benchlog.Read(strings.NewReader(text.String()), file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return log
+}
+
+func TestJudge(t *testing.T) {
+	re := regexp.MustCompile
+	for _, c := range []struct {
+		old, new string
+		policy   Policy
+		want     string
+	}{
+		{old: "A-2=0 B-2=1", new: "A-8=1 B-8=0", want: "regression: regressed, improved"},
+		{old: "A-2=0", new: "A=0 B=5", want: "pass: unchanged, new"},
+		{old: "W/wait-100=1 W/wait-200=2", new: "W/wait-100-4=2 W/wait-200-4=2", want: "regression: regressed, unchanged"},
+		{old: "W/wait-100=1", new: "W/wait-100-4=1", want: "pass: unchanged"},
+		{old: "W/wait-100-4=1", new: "W/wait-200-4=1", want: "unusable: missing, new"},
+		{old: "A=0 W/wait-100=1", new: "A=0 W/wait-200=1", want: "unusable: unchanged, missing, new"},
+		{old: "X/a=1 X/a-2=5", new: "X/a-2=1 X/a-2-2=5", want: "pass: unchanged, unchanged"},
+		{old: "A=1 A-4=9", new: "A=2 A-4=9", want: "regression: regressed, unchanged"},
+		{old: "A=1 A-4=9", new: "A-4=9", want: "unusable: missing, unchanged"},
+		{old: "pkg:p A=1 pkg:q A=9", new: "pkg:q A=9 pkg:p A=2", want: "regression: regressed, unchanged"},
+		{old: "pkg:p A=1", new: "pkg:q A=1", want: "unusable: missing, new"},
+		{old: "A=1", new: "pkg:q A=2", want: "regression: regressed"},
+		{old: "pkg:q A=1", new: "A=2", want: "regression: regressed"},
+		{old: "A=1 B", new: "A=1 B", want: "pass: unchanged, not gated"},
+		{old: "B", new: "B", want: "unusable: not gated"},
+		{old: "B", new: "B=1", want: "unusable: not gated"},
+		{old: "A=1 B=1", new: "A=1 B", want: "unusable: unchanged, missing"},
+		{old: "A=1 B=1", new: "A=2", want: "unusable: regressed, missing"},
+		{old: "A=1", new: "", want: "unusable: "},
+		{old: "A-2=1 B-2=1", new: "A-2=1", policy: Policy{AllowRemoved: re("B$")}, want: "pass: unchanged, removed"},
+		{old: "A=1 B=1 C=1", new: "A=1", policy: Policy{AllowRemoved: re("B$")}, want: "unusable: unchanged, removed, missing"},
+		{old: "A=1", new: "B=1", policy: Policy{AllowRemoved: re(".")}, want: "unusable: removed, new"},
+		{old: "A=1 B=1 C=1", new: "A=1 B=2", policy: Policy{Filter: re("^BenchmarkA")}, want: "pass: unchanged"},
+		{old: "A=1", new: "A=1", policy: Policy{Filter: re("Typo")}, want: "unusable: "},
+	} {
+		v := Judge(logOf(t, "old", c.old), logOf(t, "new", c.new), c.policy)
+		var statuses []string
+		for _, row := range v.Rows {
+			statuses = append(statuses, string(row.Status))
+		}
+		if got := string(v.Outcome()) + ": " + strings.Join(statuses, ", "); got != c.want {
+			t.Errorf("%q against %q: got %q, want %q", c.new, c.old, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/retrylab/retrylab/internal/benchlog"
+)
+
+// cutSuffix splits off a trailing -N.
+func cutSuffix(name string) (bare, suffix string) {
+	rest := strings.TrimRight(name, "0123456789")
+	if rest == name || !strings.HasSuffix(rest, "-") {
+		return name, ""
+	}
+	return rest[:len(rest)-1], name[len(rest)-1:]
+}
+
+// pair matches benchmarks by package and name.
+//
+// go test appends -GOMAXPROCS unless that is 1, so wait-100 may or may not have a
+// suffix. A suffix is dropped only if every name in the package has the same one,
+// which keeps distinct benchmarks distinct, and only if that pairs more of them.
+func pair(baseline, current *benchlog.Log) []*Row {
+	olds, news := byPackage(baseline), byPackage(current)
+	if len(olds) == 1 && len(news) == 1 && (olds[""] == nil) != (news[""] == nil) {
+		// One side was saved without its header.
+		olds = map[string][]*benchlog.Benchmark{current.Benchmarks[0].Package: baseline.Benchmarks}
+	}
+	oldOnOne, newOnOne := ranOnOneProcessor(baseline), ranOnOneProcessor(current)
+
+	partner := map[*benchlog.Benchmark]*benchlog.Benchmark{}
+	for pkg, before := range olds {
+		var best map[*benchlog.Benchmark]*benchlog.Benchmark
+		for _, oldSuffix := range droppable(before, oldOnOne) {
+			for _, newSuffix := range droppable(news[pkg], newOnOne) {
+				if len(best) == len(before) {
+					break
+				}
+				if m := match(before, news[pkg], oldSuffix, newSuffix); len(m) > len(best) {
+					best = m
+				}
+			}
+		}
+		for old, b := range best {
+			partner[old], partner[b] = b, old
+		}
+	}
+
+	var rows []*Row
+	for _, old := range baseline.Benchmarks {
+		rows = append(rows, &Row{Old: old, New: partner[old]})
+	}
+	for _, b := range current.Benchmarks {
+		if partner[b] == nil {
+			rows = append(rows, &Row{New: b})
+		}
+	}
+	return rows
+}
+
+func byPackage(log *benchlog.Log) map[string][]*benchlog.Benchmark {
+	packages := map[string][]*benchlog.Benchmark{}
+	for _, b := range log.Benchmarks {
+		packages[b.Package] = append(packages[b.Package], b)
+	}
+	return packages
+}
+
+func ranOnOneProcessor(log *benchlog.Log) bool {
+	return slices.ContainsFunc(log.Benchmarks, func(b *benchlog.Benchmark) bool {
+		_, suffix := cutSuffix(b.Name)
+		return suffix == ""
+	})
+}
+
+// droppable returns the suffixes that may be GOMAXPROCS: none, and perhaps one.
+func droppable(benchmarks []*benchlog.Benchmark, onOneProcessor bool) []string {
+	common, topLevel := "", false
+	for i, b := range benchmarks {
+		_, suffix := cutSuffix(b.Name)
+		if suffix == "" || i > 0 && suffix != common {
+			return []string{""}
+		}
+		// A function's own name cannot hold a hyphen.
+		common, topLevel = suffix, topLevel || !strings.Contains(b.Name, "/")
+	}
+	if common == "" || onOneProcessor && !topLevel {
+		return []string{""}
+	}
+	return []string{"", common}
+}
+
+func match(olds, news []*benchlog.Benchmark, oldSuffix, newSuffix string) map[*benchlog.Benchmark]*benchlog.Benchmark {
+	byName := make(map[string]*benchlog.Benchmark, len(news))
+	for _, b := range news {
+		byName[strings.TrimSuffix(b.Name, newSuffix)] = b
+	}
+	matched := map[*benchlog.Benchmark]*benchlog.Benchmark{}
+	for _, old := range olds {
+		if b := byName[strings.TrimSuffix(old.Name, oldSuffix)]; b != nil {
+			matched[old] = b
+		}
+	}
+	return matched
+}

@@ -1,0 +1,131 @@
+package gatereport
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/perf/benchfmt"
+
+	"github.com/retrylab/retrylab/internal/benchlog"
+	"github.com/retrylab/retrylab/internal/gate"
+)
+
+const (
+	// More than this would not fit a comment, and would make benchstat slow.
+	mostBenchstatRows    = 200
+	mostBenchstatSamples = 200
+
+	benchstatMissing = "benchstat was not found; the verdict does not depend on it. To get its tables, run:\n" +
+		"go install golang.org/x/perf/cmd/benchstat@latest"
+)
+
+// Benchstat runs the real benchstat on the verdict's benchmarks, old against
+// new. If col is set, it also compares the new log's benchmarks across that
+// projection. A failure is told in the fold.
+func Benchstat(ctx context.Context, v *gate.Verdict, current *benchlog.Log, col string) []Fold {
+	if len(v.Rows) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	tool := findBenchstat(ctx)
+	if tool == "" {
+		return []Fold{{"benchstat is not installed", benchstatMissing}}
+	}
+	fold := func(title string, inputs []input, flags ...string) Fold {
+		text, err := runBenchstat(ctx, tool, inputs, flags)
+		if err != nil {
+			text = fmt.Sprintf("benchstat failed, which does not change the verdict: %v\n%s", err, text)
+		}
+		return Fold{title, text}
+	}
+
+	rows := Report{Verdict: v}.byUrgency()
+	old, cur := input{label: "old"}, input{label: "new"}
+	for _, row := range rows[:min(len(rows), mostBenchstatRows)] {
+		// Under one name and package, with no other configuration, the tables pair up.
+		old.add(row.Benchmark(), row.Old)
+		cur.add(row.Benchmark(), row.New)
+	}
+	title := "benchstat: old against new"
+	if len(rows) > mostBenchstatRows {
+		title += fmt.Sprintf(", first %d of %d benchmarks", mostBenchstatRows, len(rows))
+	}
+	folds := []Fold{fold(title, []input{old, cur})}
+	if col != "" {
+		all := input{label: "new"}
+		for _, b := range current.Benchmarks[:min(len(current.Benchmarks), mostBenchstatRows)] {
+			all.add(b, b)
+		}
+		folds = append(folds, fold("benchstat: the new run, side by side", []input{all}, "-col="+col))
+	}
+	return folds
+}
+
+// findBenchstat prefers the version that the current module pins as a tool.
+func findBenchstat(ctx context.Context) string {
+	if path, err := exec.CommandContext(ctx, "go", "tool", "-n", "benchstat").Output(); err == nil {
+		return strings.TrimSpace(string(path))
+	}
+	path, _ := exec.LookPath("benchstat")
+	return path
+}
+
+type input struct {
+	label   string
+	results []*benchfmt.Result
+}
+
+func (in *input) add(named, b *benchlog.Benchmark) {
+	if b == nil {
+		return
+	}
+	for i := range mostBenchstatSamples {
+		r := &benchfmt.Result{
+			Config: []benchfmt.Config{{Key: "pkg", Value: []byte(printable(named.Package)), File: true}},
+			Name:   benchfmt.Name(printable(strings.TrimPrefix(named.Name, "Benchmark"))), Iters: 1,
+		}
+		for _, u := range b.Units {
+			if i < len(u.Samples) {
+				r.Values = append(r.Values, benchfmt.Value{Value: u.Samples[i], Unit: u.Name})
+			}
+		}
+		if r.Values == nil {
+			return
+		}
+		in.results = append(in.results, r)
+	}
+}
+
+func runBenchstat(ctx context.Context, tool string, inputs []input, flags []string) (output string, err error) {
+	dir, err := os.MkdirTemp("", "allocgate-benchstat-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	args := slices.Clone(flags)
+	for _, in := range inputs {
+		var text bytes.Buffer
+		w := benchfmt.NewWriter(&text)
+		for _, r := range in.results {
+			if err := w.Write(r); err != nil {
+				return "", err
+			}
+		}
+		path := filepath.Join(dir, in.label)
+		if err := os.WriteFile(path, text.Bytes(), 0o600); err != nil {
+			return "", err
+		}
+		args = append(args, in.label+"="+path)
+	}
+	out, err := exec.CommandContext(ctx, tool, args...).CombinedOutput()
+	return string(out), err
+}
