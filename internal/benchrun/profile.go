@@ -20,7 +20,7 @@ import (
 const (
 	// A benchmark gets up to enoughIterations in longBudget, which shows one
 	// allocation in 1,000 operations, and up to mostIterations in shortBudget.
-	enoughIterations = 10_000
+	enoughIterations = 20_000
 	longBudget       = time.Second
 	mostIterations   = 100_000
 	shortBudget      = 50 * time.Millisecond
