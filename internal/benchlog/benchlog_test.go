@@ -48,8 +48,8 @@ func asJSON(text string) string {
 	return b.String()
 }
 
-func afterNames(text, inserted string) string {
-	return strings.ReplaceAll(text, "-4   \t", "-4   \t"+inserted)
+func afterNames(inserted string) string {
+	return strings.ReplaceAll(clean, "-4   \t", "-4   \t"+inserted)
 }
 
 func beforeResults(inserted string) string {
@@ -62,7 +62,7 @@ func savedForms() map[string]string {
 		return text
 	}
 	timestamp := func(i int) string { return fmt.Sprintf("2031-01-09T08:00:%02d.%dZ ", i, 7*i) }
-	logged := afterNames(clean, "dialling\n")
+	logged := afterNames("dialling\n")
 	return map[string]string{
 		"CRLF":                       strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":                         strings.ReplaceAll(clean, "\n", "\r"),
@@ -85,13 +85,13 @@ func savedForms() map[string]string {
 		"-v":                         beforeResults("BenchmarkPrint\n    label_test.go:9: BenchmarkPrint 10 5 ns/op\n"),
 		"-json":                      asJSON(logged),
 		"-json with timestamps":      eachLine(asJSON(clean), timestamp),
-		"log in the line":            afterNames(clean, "3 workers\nretry 1 2 times\nrecovered from panic: x\nPASS\n"),
-		"log with no newline":        afterNames(clean, "warming up..."),
-		"log that names a benchmark": afterNames(clean, "in BenchmarkOther\nBenchmarkOther is next\n"),
+		"log in the line":            afterNames("3 workers\nretry 1 2 times\nrecovered from panic: x\nPASS\n"),
+		"log with no newline":        afterNames("warming up..."),
+		"log that names a benchmark": afterNames("in BenchmarkOther\nBenchmarkOther is next\n"),
 		"JSON log":                   beforeResults(`{"Action":"login","user":1}` + "\n"),
 		"stray configuration":        beforeResults("seed: 42\nBenchmarking now\n"),
 		"long line":                  beforeResults(strings.Repeat("x ", 1<<20) + "\n"),
-		"long log in the line":       afterNames(clean, strings.Repeat("x", 1<<17)),
+		"long log in the line":       afterNames(strings.Repeat("x", 1<<17)),
 	}
 }
 
@@ -114,8 +114,8 @@ func TestUnusableInputNamesCauseAndLine(t *testing.T) {
 	edit := func(old, replacement string) string { return strings.Replace(clean, old, replacement, 1) }
 	for _, c := range []struct{ text, want string }{
 		{edit("PASS", "--- FAIL: BenchmarkScan-4\nPASS"), "f:8: the run failed"},
-		{afterNames(clean, "--- FAIL: BenchmarkPrint-4\n"), "f:5: the run failed"},
-		{afterNames(clean, "panic: boom\n"), "f:5: the run failed"},
+		{afterNames("--- FAIL: BenchmarkPrint-4\n"), "f:5: the run failed"},
+		{afterNames("panic: boom\n"), "f:5: the run failed"},
 		{edit("PASS", "fatal error: out of memory"), "f:8: the run failed"},
 		{"FAIL\tpost/api [build failed]\n" + clean, "f:1: the run failed"},
 		{eachLine("FAIL\tpost/api\t0.01s\n"+clean, func(int) string { return "[ci] " }), "f:1: the run failed"},

@@ -106,7 +106,7 @@ func (s Story) series(ctx context.Context, impl Impl, loop Loop) func() error {
 		err := loop(ctx, op)
 		if attempts < s.minAttempts || attempts > s.maxAttempts || (err == nil) != (s.succeedAt > 0) ||
 			s.cancel != never && !errors.Is(err, context.Canceled) {
-			return fmt.Errorf("story %s did not happen: %d attempt(s), result %v", s.Name, attempts, err)
+			return errors.Join(fmt.Errorf("story %s did not happen: it ended after %d attempt(s)", s.Name, attempts), err)
 		}
 		return nil
 	}

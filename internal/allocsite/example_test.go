@@ -1,0 +1,15 @@
+package allocsite_test
+
+import (
+	"fmt"
+
+	"github.com/retrylab/retrylab/internal/allocsite"
+)
+
+func ExampleSites() {
+	line := allocsite.Origin{Position: allocsite.Position{File: "label.go", Line: 12}}
+	short, long := allocsite.Profile{line: {Allocs: 510}}, allocsite.Profile{line: {Allocs: 520}}
+	site := allocsite.Sites(allocsite.NewRound(short, long, 10_000, allocsite.Amount{}), 10_000)[0]
+	fmt.Println(site.File, site.Line, site.PerOp.Allocs)
+	// Output: label.go 12 0.001
+}
