@@ -72,17 +72,19 @@ func TestUsage(t *testing.T) {
 	expect(t, "", "-h", exitPass, "allocgate run -base origin/main", "-allow-removed", "-locate")
 	expect(t, "", "run -h", exitPass, "-benchtime")
 	for command, want := range map[string]string{
-		"":                           "want a command",
-		"judge":                      "unknown command",
-		"compare old":                "two files",
-		"compare - -":                "only one",
-		"compare -format xml a b":    "-format",
-		"compare -filter ( a b":      "-filter",
-		"compare -tolerance NaN a b": "percentage",
-		"compare -o ./old old b":     "overwrite",
-		"run":                        "needs -base",
-		"run -base a -count 0":       "-count",
-		"run -base a -benchtime 5":   "-benchtime",
+		"":                            "want a command",
+		"judge":                       "unknown command",
+		"compare old":                 "two files",
+		"compare - -":                 "only one",
+		"compare -format xml a b":     "-format",
+		"compare -filter ( a b":       "-filter",
+		"compare -tolerance NaN a b":  "percentage",
+		"compare -o ./old old b":      "overwrite",
+		"compare -allow-removed= a b": "empty pattern",
+		"compare -col /impl a b":      "-format markdown",
+		"run":                         "needs -base",
+		"run -base a -count 0":        "-count",
+		"run -base a -benchtime 5":    "-benchtime",
 	} {
 		expect(t, "", command, exitUnusable, want)
 	}

@@ -45,6 +45,9 @@ func (o *options) flags(command string) *flag.FlagSet {
 	fs.SetOutput(io.Discard)
 	pattern := func(dst **regexp.Regexp) func(string) error {
 		return func(text string) (err error) {
+			if text == "" { // most likely an unset variable
+				return errors.New("an empty pattern would match everything; write . if that is meant")
+			}
 			*dst, err = regexp.Compile(text)
 			return err
 		}
@@ -135,6 +138,8 @@ func (o *options) validate() error {
 	case run && !benchtime.MatchString(o.run.Benchtime):
 		return fmt.Errorf("-benchtime %q is neither a time such as 100ms nor a count such as 100x", o.run.Benchtime)
 	case run:
+	case o.col != "" && o.format != "markdown":
+		return errors.New("-col needs -format markdown")
 	case len(o.args) != 2:
 		return fmt.Errorf("compare needs two files, OLD and NEW, and got %d", len(o.args))
 	case o.args[0] == "-" && o.args[1] == "-":

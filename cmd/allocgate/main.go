@@ -51,7 +51,7 @@ func (c console) main(ctx context.Context, args []string) int {
 		report.Verdict, current, err = c.compare(o)
 	}
 	// Not before now, because reading standard input would not notice Ctrl-C.
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
 	if o.command == "run" {
 		o.run.Progress = c.say

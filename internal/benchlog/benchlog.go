@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"math"
 	"slices"
+	"strings"
 
 	"golang.org/x/perf/benchfmt"
 	"golang.org/x/text/encoding/unicode"
@@ -39,6 +40,9 @@ type Unit struct {
 	Name    string
 	Samples []float64
 }
+
+// FullName returns package.name, or the name alone if the log gave no package.
+func (b *Benchmark) FullName() string { return strings.TrimPrefix(b.Package+"."+b.Name, ".") }
 
 // Samples returns the samples in a unit, or nil.
 func (b *Benchmark) Samples(unit string) []float64 {
@@ -140,7 +144,7 @@ func (b *Benchmark) add(values []benchfmt.Value) (cause string) {
 		}
 		// A NaN would also make benchstat allocate until memory runs out.
 		if math.IsNaN(v.Value) || math.IsInf(v.Value, 0) || v.Value < 0 && KindOf(v.Unit).Gated() {
-			return fmt.Sprintf("%v %s is not a usable number", v.Value, v.Unit)
+			return fmt.Sprintf("%v %s is not a usable number; the benchmark may have divided by zero, or skipped midway", v.Value, v.Unit)
 		}
 		i := slices.IndexFunc(b.Units, func(u Unit) bool { return u.Name == v.Unit })
 		if i < 0 {

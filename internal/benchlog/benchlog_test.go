@@ -40,7 +40,7 @@ func eachLine(text string, prefix func(i int) string) string {
 func asJSON(text string) string {
 	var b strings.Builder
 	for _, piece := range regexp.MustCompile(`[^\t\n]*[\t\n]`).FindAllString(text, -1) {
-		for _, event := range []testEvent{{"output", "post/label", "", piece}, {"output", "post/other", "", "x\n"}} {
+		for _, event := range []testEvent{{Action: "output", Package: "post/label", Output: piece}, {Action: "output", Package: "post/other", Output: "x\n"}} {
 			line, _ := json.Marshal(event)
 			fmt.Fprintf(&b, "%s\n", line)
 		}
@@ -90,6 +90,13 @@ func savedForms() map[string]string {
 		"log that names a benchmark": afterNames("in BenchmarkOther\nBenchmarkOther is next\n"),
 		"JSON log":                   beforeResults(`{"Action":"login","user":1}` + "\n"),
 		"stray configuration":        beforeResults("seed: 42\nBenchmarking now\n"),
+		"numbers logged in the line": afterNames("100 4096 bytes/op\nsize\t100\t4096 bytes\n"),
+		"event-like log in the line": afterNames(`{"Action":"run","Package":"x"}` + "\n"),
+		"a recovered panic":          afterNames("panic: recovered\n"),
+		"tput colour":                strings.ReplaceAll(clean, "\n", "\x1b(B\x1b[m\n"),
+		"another container's line":   eachLine(strings.Replace(logged, "goarch", "ready\ngoarch", 1), func(int) string { return "db-1 | " }),
+		"a CI step's env block":      "  goos: linux\n  goarch: amd64\n" + clean,
+		"other JSON after -json":     asJSON(clean) + `  "Action": "s3:PutObject",`,
 		"long line":                  beforeResults(strings.Repeat("x ", 1<<20) + "\n"),
 		"long log in the line":       afterNames(strings.Repeat("x", 1<<17)),
 	}
@@ -115,13 +122,14 @@ func TestUnusableInputNamesCauseAndLine(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{edit("PASS", "--- FAIL: BenchmarkScan-4\nPASS"), "f:8: the run failed"},
 		{afterNames("--- FAIL: BenchmarkPrint-4\n"), "f:5: the run failed"},
-		{afterNames("panic: boom\n"), "f:5: the run failed"},
-		{edit("PASS", "fatal error: out of memory"), "f:8: the run failed"},
+		{afterNames("panic: boom\n\ngoroutine 7 [running]:\n"), "f:5: the run failed"},
+		{edit("PASS\nok  \tpost/label\t1.204s", "fatal error: out of memory"), "f:8: the run failed"},
 		{"FAIL\tpost/api [build failed]\n" + clean, "f:1: the run failed"},
 		{eachLine("FAIL\tpost/api\t0.01s\n"+clean, func(int) string { return "[ci] " }), "f:1: the run failed"},
 		{eachLine(clean+"panic: late\n", func(int) string { return "[ci] " }), "f:10: the run failed"},
 		{asJSON(clean) + `{"Action":"fail","Package":"post/api"}`, "the run failed in post/api"},
 		{asJSON(clean) + `{"Action":"output","Pack`, "damaged or cut off"},
+		{asJSON(clean) + `{"Action":"start","Package":"post/api"}`, "post/api starts and never ends"},
 		{edit("3 allocs/op", "NaN allocs/op"), "f:5: BenchmarkPrint-4: NaN allocs/op"},
 		{edit("199.0", "+Inf"), "f:6: BenchmarkPrint-4: +Inf ns/op"},
 		{edit("48 B/op", "-48 B/op"), "f:5: BenchmarkPrint-4: -48 B/op"},

@@ -30,7 +30,7 @@ func newCleaner(file string) *cleaner {
 
 func (c *cleaner) problem(line int, cause string) error { return &Problem{c.log.File, line, cause} }
 
-var colourCode = regexp.MustCompile(`(\x1b|\^\[)\[[0-9;?]*[A-Za-z]`)
+var colourCode = regexp.MustCompile(`(\x1b|\^\[)(\[[0-9;?]*[A-Za-z]|\(B)`)
 
 func withoutColour(text string) string {
 	if !strings.Contains(text, "\x1b") && !strings.Contains(text, "^[") {
@@ -50,21 +50,22 @@ func (c *cleaner) addLine(line string) error {
 }
 
 type testEvent struct {
-	Action, Package, ImportPath, Output string
+	Action, Package, ImportPath, Test, Output string
 }
 
 func (c *cleaner) addText(text string) error {
-	if !strings.Contains(text, `"Action"`) {
+	// In the middle of a plain run, JSON is a benchmark's own log.
+	if c.plain.header > 0 || !strings.Contains(text, `"Action"`) {
 		return c.plain.addLine(text)
 	}
 	var event testEvent
 	object := text[max(strings.Index(text, `{"`), 0):]
 	err := json.Unmarshal([]byte(object), &event)
 	switch {
-	case err != nil && len(c.packages) > 0:
+	case err != nil && len(c.packages) > 0 && strings.Contains(object, `"Pack`):
 		return c.problem(c.line, "a go test -json event is damaged or cut off: "+err.Error())
-	case err != nil || !testActions[event.Action]:
-		return c.plain.addLine(text) // a benchmark's own JSON log
+	case err != nil || !testActions[event.Action] || event.Package+event.ImportPath == "":
+		return c.plain.addLine(text)
 	case event.Action == "fail" || event.Action == "build-fail":
 		return c.problem(c.line, fmt.Sprintf("the run failed in %s%s; mend it and run again", event.Package, event.ImportPath))
 	}
@@ -72,6 +73,9 @@ func (c *cleaner) addText(text string) error {
 	if s == nil {
 		s = &stream{cleaner: c, pkg: event.Package, jsonPkg: event.Package}
 		c.packages[event.Package] = s
+	}
+	if event.Test == "" && event.Action != "output" {
+		s.unfinished = event.Action == "start"
 	}
 	if event.Action != "output" {
 		return nil
@@ -113,6 +117,9 @@ func (c *cleaner) finish() error {
 		}
 		if err := s.checkComplete(); err != nil {
 			return err
+		}
+		if s.unfinished {
+			return c.problem(c.line, "cut off: package "+s.jsonPkg+" starts and never ends")
 		}
 	}
 	return c.plain.checkComplete()

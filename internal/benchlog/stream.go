@@ -1,6 +1,7 @@
 package benchlog
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -9,13 +10,17 @@ import (
 // stream follows the text that go test prints: a header, results, and PASS.
 type stream struct {
 	*cleaner
-	jsonPkg string
-	partial []byte
+	jsonPkg    string
+	partial    []byte
+	unfinished bool // between a package's first and last event
 
-	prefix    prefix
-	afterGoos bool
-	pkg       string
-	header    int // the line of a header that no PASS has followed yet
+	prefix   prefix
+	goosLine int
+	pkg      string
+	header   int  // the line of a header that no PASS has followed yet
+	begun    bool // a package or a result has followed that header, so it is go test's
+	// crash is a line that reads like one. A PASS shows that it was only logged.
+	crash error
 
 	// A name whose measurements are still to come, because the benchmark wrote
 	// into its own result line.
@@ -29,7 +34,8 @@ var (
 	packageFailed = regexp.MustCompile(`(^|\s)FAIL\s+\S+\s+(\d+\.\d+s|\[\w+ failed\])\s*$`)
 	packagePassed = regexp.MustCompile(`(^|\s)ok\s+\S+\s+(\d+\.\d+s|\(cached\))`)
 
-	crashed = regexp.MustCompile(`^(FAIL\s*$|panic: |fatal error: |signal: killed|\*\*\* Test killed)`)
+	crashed   = regexp.MustCompile(`^(panic: |fatal error: |signal: killed|\*\*\* Test killed)`)
+	traceback = regexp.MustCompile(`^goroutine \d+ .*\]:`)
 )
 
 func (s *stream) flush() error {
@@ -42,32 +48,44 @@ func (s *stream) addLine(line string) error {
 	if line == "" {
 		return nil
 	}
-	if before, _, found := strings.Cut(line, "goarch: "); found && s.afterGoos {
+	if before, _, found := strings.Cut(line, "goarch: "); found && s.goosLine > 0 {
 		return s.beginRun(before)
 	}
-	s.afterGoos = strings.Contains(line, "goos: ")
+	if strings.Contains(line, "goos: ") {
+		s.goosLine = s.line
+	}
 
 	text := s.prefix.strip(line)
 	if head, measurements := cutMeasurements(text); measurements != "" {
-		return s.addMeasurements(head, measurements)
+		if isResult, err := s.addMeasurements(head, measurements); isResult {
+			return err
+		}
 	}
 	name, rest := leadingName(text)
+	if s.crash == nil && (crashed.MatchString(text) || name != "" && crashed.MatchString(strings.TrimSpace(rest))) {
+		s.crash = s.failure(text)
+	}
 	switch {
-	case strings.Contains(text, "--- FAIL:"), crashed.MatchString(text), name != "" && crashed.MatchString(strings.TrimSpace(rest)),
-		strings.Contains(text, "FAIL") && packageFailed.MatchString(text):
-		return s.problem(s.line, fmt.Sprintf("the run failed (%.100q); mend it and run again", strings.Join(strings.Fields(text[:min(len(text), 400)]), " ")))
+	case strings.Contains(text, "--- FAIL:"), s.crash != nil && traceback.MatchString(text),
+		strings.Contains(text, "FAIL") && (strings.TrimRight(text, " ") == "FAIL" || packageFailed.MatchString(text)):
+		return cmp.Or(s.crash, s.failure(text))
 	case strings.Contains(text, "--- SKIP:"):
 		s.name, s.promised = "", false
 	case name != "":
 		return s.addName(name, rest)
 	case !s.promised && isPassLine(text):
-		s.header, s.name = 0, ""
+		s.header, s.name, s.crash = 0, "", nil
 	case strings.HasPrefix(text, "pkg:"):
 		if fields := strings.Fields(text); len(fields) == 2 {
-			s.pkg = strings.Clone(fields[1])
+			s.pkg, s.begun = strings.Clone(fields[1]), true
 		}
 	}
 	return nil
+}
+
+func (s *stream) failure(text string) error {
+	words := strings.Fields(text[:min(len(text), 400)])
+	return s.problem(s.line, fmt.Sprintf("the run failed (%.100q); mend it and run again", strings.Join(words, " ")))
 }
 
 func isPassLine(text string) bool {
@@ -76,7 +94,8 @@ func isPassLine(text string) bool {
 
 func (s *stream) beginRun(linePrefix string) error {
 	err := s.checkComplete()
-	s.prefix, s.pkg, s.header, s.afterGoos, s.name = prefixLike(linePrefix), s.jsonPkg, s.line, false, ""
+	s.prefix, s.pkg, s.name = prefixLike(linePrefix), s.jsonPkg, ""
+	s.header, s.goosLine, s.begun = s.goosLine, 0, false
 	return err
 }
 
@@ -99,30 +118,32 @@ func (s *stream) addName(name, rest string) error {
 	return nil
 }
 
-// addMeasurements takes a line that ends in an iteration count and measurements.
-// head is what stands before the count.
-func (s *stream) addMeasurements(head, measurements string) error {
+// addMeasurements takes a line that ends in a count and measurements, unless it is
+// a log line with numbers in it. head is what stands before the count.
+func (s *stream) addMeasurements(head, measurements string) (isResult bool, err error) {
 	name, rest := leadingName(head)
 	if name == "" {
 		name, rest = trailingName(head), ""
 	}
-	asPrinted := strings.HasPrefix(measurements, "\t")
-	ownLine := strings.TrimSpace(head) == ""
+	standard := strings.Contains(measurements, " "+TimeUnit) || strings.Contains(measurements, " "+AllocsUnit)
+	ownLine := standard && strings.TrimSpace(head) == ""
+	tabbed := strings.HasPrefix(measurements, "\t")
+	afterLog := standard && tabbed
 	switch {
-	case name != "" && (asPrinted || strings.TrimSpace(rest) == ""):
+	case name != "" && (afterLog || strings.TrimSpace(rest) == "" && (standard || tabbed || !strings.Contains(rest, "\t"))):
 		if err := s.checkPromise(); err != nil {
-			return err
+			return true, err
 		}
-	case s.name != "" && (ownLine || asPrinted && s.promised && !goTestLog.MatchString(head)):
+	case s.name != "" && (ownLine || afterLog && s.promised && !goTestLog.MatchString(head)):
 		name = s.name
-	case ownLine && s.header > 0 && strings.Contains(measurements, TimeUnit):
-		return s.problem(s.line, "these measurements have no benchmark name before them")
+	case ownLine && s.header > 0:
+		return true, s.problem(s.line, "these measurements have no benchmark name before them")
 	default:
-		return nil // a log line with numbers in it
+		return false, nil
 	}
-	s.name, s.promised = "", false
+	s.name, s.promised, s.begun = "", false, true
 	s.addResult(s.pkg, name, measurements)
-	return nil
+	return true, nil
 }
 
 var goTestLog = regexp.MustCompile(`^\s+\S+\.go:\d+: `)
@@ -135,8 +156,8 @@ func (s *stream) checkPromise() error {
 }
 
 func (s *stream) checkComplete() error {
-	if err := s.checkPromise(); err != nil || s.header == 0 {
+	if err := cmp.Or(s.crash, s.checkPromise()); err != nil || s.header == 0 || !s.begun {
 		return err
 	}
-	return s.problem(s.line, fmt.Sprintf("cut off: the run that begins at line %d does not end in PASS or ok", s.header-1))
+	return s.problem(s.line, fmt.Sprintf("cut off: the run that begins at line %d does not end in PASS or ok", s.header))
 }

@@ -16,7 +16,7 @@ type Build struct {
 }
 
 var (
-	instrumented = regexp.MustCompile(`(^|[\s'"])--?(race|msan|asan|cover)(=(true|1))?($|[\s'"])`)
+	instrumented = regexp.MustCompile(`(^|[\s'"])--?(race|msan|asan|cover)(=(true|1)|(mode|pkg)=\S+)?($|[\s'"])`)
 	unoptimised  = regexp.MustCompile(`[\s='"]-(N|l)(=1)?($|[\s'"])`)
 )
 

@@ -39,7 +39,7 @@ const (
 	Unsteady  Status = "unsteady"
 	SetUp     Status = "set-up" // a rise that does not come from the operation
 	Added     Status = "new"
-	NotGated  Status = "not gated"
+	NotGated  Status = "not-gated"
 	Unchanged Status = "unchanged"
 )
 
@@ -139,7 +139,7 @@ func nothingGated(rows []*Row, baselineFile string) *benchlog.Problem {
 func (r *Row) matches(re *regexp.Regexp) bool {
 	b := r.Benchmark()
 	bare, _ := cutSuffix(b.Name)
-	return re.MatchString(b.Name) || re.MatchString(bare) || re.MatchString(b.Package+"."+b.Name)
+	return slices.ContainsFunc([]string{b.Name, bare, b.FullName(), b.Package + "." + bare}, re.MatchString)
 }
 
 func (r *Row) judge(policy Policy, baselineFile, currentFile string) *benchlog.Problem {
@@ -149,9 +149,9 @@ func (r *Row) judge(policy Policy, baselineFile, currentFile string) *benchlog.P
 	}
 	var lack *benchlog.Problem
 	if r.New == nil {
-		lack = &benchlog.Problem{File: baselineFile, Line: r.Old.Line, Cause: fmt.Sprintf("%s is missing from %s", r.Old.Name, currentFile)}
+		lack = &benchlog.Problem{File: baselineFile, Line: r.Old.Line, Cause: fmt.Sprintf("%s is missing from %s", r.Old.FullName(), currentFile)}
 	} else if unit := r.compareUnits(policy.Tolerance); unit != "" {
-		lack = &benchlog.Problem{File: currentFile, Line: r.New.Line, Cause: fmt.Sprintf("%s lacks %s, which the baseline has", r.New.Name, unit)}
+		lack = &benchlog.Problem{File: currentFile, Line: r.New.Line, Cause: fmt.Sprintf("%s lacks %s, which the baseline has", r.New.FullName(), unit)}
 		if unit == benchlog.AllocsUnit || unit == benchlog.BytesUnit {
 			lack.Cause += "; run go test with -benchmem"
 		}

@@ -41,7 +41,11 @@ func (r Report) headline() string {
 	case gate.Regression:
 		return fmt.Sprintf("FAIL: allocation regression in %d of %d gated benchmark(s)", regressed, gated)
 	default:
-		return fmt.Sprintf("PASS: no allocation regression in %d gated benchmark(s)", gated)
+		pass := fmt.Sprintf("PASS: no allocation regression in %d gated benchmark(s)", gated)
+		if others := len(r.Rows) - gated; others > 0 {
+			pass += fmt.Sprintf("; %d not gated", others)
+		}
+		return pass
 	}
 }
 
@@ -124,14 +128,16 @@ func siteLines(row *gate.Row) []string {
 		return nil
 	}
 	lines := []string{nameOf(row) + " allocates at:"}
+	format := number
 	if row.Resolution > 0 {
+		format = signed
 		lines[0] = nameOf(row) + " allocates more at:"
 	}
 	where := func(p allocsite.Position) string {
 		return fmt.Sprintf("%s:%d in %s", p.File, p.Line, p.Function[strings.LastIndex(p.Function, "/")+1:])
 	}
 	for _, s := range row.Sites[:min(len(row.Sites), mostSites)] {
-		amount := fmt.Sprintf("%s allocs/op, %s B/op", number(s.PerOp.Allocs), number(s.PerOp.Bytes))
+		amount := fmt.Sprintf("%s allocs/op, %s B/op", format(s.PerOp.Allocs), format(s.PerOp.Bytes))
 		if s.AtLeast {
 			amount = "at least " + amount
 		}
