@@ -16,13 +16,15 @@ const (
 	subjectFile = "svc/label/label.go"
 	subject     = `package label
 
+import "testing"
+
 var (
 	Sink  []byte
-	Small *int
+	Small *int8
 	Table [][]byte
 )
 
-func SetUp() {
+func SetUp(b *testing.B) {
 	// set-up
 }
 
@@ -41,7 +43,7 @@ import (
 func BenchmarkPrint(b *testing.B) {
 	b.Run("size (a|b)-100", func(b *testing.B) {
 		fmt.Print("chatter")
-		SetUp()
+		SetUp(b)
 		for i := range b.N {
 			Print(i)
 		}
@@ -109,18 +111,18 @@ func TestRunNamesTheLine(t *testing.T) {
 	edit := scratchRepository(t)
 	edit("// operation", "if i%1000 == 0 {\nSink = make([]byte, 64)\n}")
 	before := filesUnder(t, "../..")
-	out := expect(t, "", quickRun, exitRegression, subjectFile+":15 in label.Print: 0.001 allocs/op", "round 3 of 3", "Resolution")
-	if strings.Contains(out, "label.go:17") {
+	out := expect(t, "", quickRun, exitRegression, subjectFile+":17 in label.Print: +0.001 allocs/op", "round 3 of 3", "Resolution")
+	if strings.Contains(out, "label.go:19") {
 		t.Errorf("the line that only moved is blamed:\n%s", out)
 	}
 	if after := filesUnder(t, "../.."); after != before {
 		t.Errorf("the repository changed from\n%s\nto\n%s", before, after)
 	}
 
-	edit("// operation", "Small = new(int)")
-	expect(t, "", quickRun, exitRegression, subjectFile+":14 in label.Print: 1 allocs/op")
+	edit("// operation", "if i%1000 == 0 {\nSmall = new(int8)\n}")
+	expect(t, "", quickRun, exitRegression, subjectFile+":17 in label.Print: +0.001 allocs/op")
 	edit("64", "128")
-	expect(t, "", quickRun, exitRegression, "B/op", subjectFile+":15 in label.Print: 1 allocs/op, 128 B/op")
+	expect(t, "", quickRun, exitRegression, "B/op", subjectFile+":17 in label.Print: +1 allocs/op, +128 B/op")
 }
 
 func TestRunPassesWhatIsNoRegression(t *testing.T) {
@@ -130,6 +132,8 @@ func TestRunPassesWhatIsNoRegression(t *testing.T) {
 	expect(t, "", quickRun, exitPass)
 	edit("// set-up", "for range 5000 {\nTable = append(Table, make([]byte, 99))\n}")
 	expect(t, "", quickRun, exitPass, "set-up")
+	edit("// set-up", "for range b.N / 100 {\nSink = make([]byte, 64)\n}\nb.ResetTimer()")
+	expect(t, "", quickRun, exitPass)
 }
 
 func TestRunSaysWhatToDo(t *testing.T) {
@@ -187,5 +191,5 @@ func TestCompareReadsRealOutputAndLocates(t *testing.T) {
 	write(t, "old", bench("-count=2"))
 	edit("// operation", "Table = make([][]byte, 9)")
 	expect(t, bench("-json"), "compare old -", exitRegression)
-	expect(t, bench("-v"), "compare -locate old -", exitRegression, "label/label.go:14 in label.Print: 1 allocs/op")
+	expect(t, bench("-v"), "compare -locate old -", exitRegression, "label/label.go:16 in label.Print: 1 allocs/op")
 }

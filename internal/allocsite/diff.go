@@ -7,33 +7,30 @@ import (
 
 // Diff is how a benchmark's allocations per operation changed.
 type Diff struct {
-	Old, New float64
-	// Rise is the net rise in allocations that is sure and timed, or 0. Sites
-	// are the lines behind it.
-	Rise  float64
-	Sites []Site
-	// GrownSites are the lines that allocate more bytes.
-	GrownSites []Site
-	// UntimedRise says that more is allocated while the timer is stopped.
-	UntimedRise bool
-
-	Allocs, Bytes Column
+	Allocs, Bytes Change
 	// Resolution is the fewest allocations per operation that would have shown.
 	Resolution float64
 	// Settled says that more rounds would not change the result.
 	Settled bool
 }
 
-// Column is how allocs/op or B/op changed in the profiled runs.
-type Column struct {
-	Rise  float64 // at least
-	SetUp float64 // how much of that added set-up can explain
+// Change is how the allocations, or the bytes, of a timed operation changed.
+type Change struct {
+	Old, New float64
+	// Least is the rise from the highest old round to the lowest new one.
+	Least float64
+	// Sure is a rise that stands clear of the noise, or 0.
+	Sure float64
+	// SetUpGrew says that more is allocated once, for the whole run.
+	SetUpGrew bool
+	// Sites are the lines behind a rise.
+	Sites []Site
 }
 
 // MaxRounds of noise all but never leave two sides a full spread apart.
 const MaxRounds = 5
 
-// noiseFloor is how many allocations the runtime may add to a line by itself.
+// noiseFloor is how many allocations the runtime may add to a run by itself.
 const noiseFloor = 5
 
 func floorFor(n int) float64 { return float64(min(noiseFloor, n)) / float64(n) }
@@ -41,55 +38,79 @@ func floorFor(n int) float64 { return float64(min(noiseFloor, n)) / float64(n) }
 // Compare takes as many old rounds as new, all of n iterations.
 func Compare(oldRounds, newRounds []Round, n int) Diff {
 	floor := floorFor(n)
-	before, after := columnsOf(oldRounds), columnsOf(newRounds)
-	lines := linesOf(oldRounds, newRounds)
-	d := Diff{Resolution: floor, Allocs: columnChange(before, after, allocs), Bytes: columnChange(before, after, bytes)}
-
-	var fallen Amount
-	var risen, grown []*line
-	differs := false
-	for _, l := range lines {
-		if was := l.old.total.median().Allocs; was >= floor {
-			d.Old += was
-		}
-		if is := l.new.total.median().Allocs; is >= floor {
-			d.New += is
-		}
-		d.Resolution = max(d.Resolution, l.noise(allocs))
-		differs = differs || math.Abs(l.change().Allocs) >= floor
-		fallen = fallen.plus(Amount{l.likelyFall(allocs), l.likelyFall(bytes)}, 1)
-		if l.sureRise(allocs, floor) > 0 {
-			risen = append(risen, l)
-		}
-		if l.sureRise(bytes, 1) > 0 {
-			grown = append(grown, l)
-		}
+	c := comparison{lines: linesOf(oldRounds, newRounds)}
+	for i, old := range oldRounds {
+		c.timed.old.total, c.timed.new.total = append(c.timed.old.total, old.Timed), append(c.timed.new.total, newRounds[i].Timed)
+		c.setUp.old.total, c.setUp.new.total = append(c.setUp.old.total, old.SetUp), append(c.setUp.new.total, newRounds[i].SetUp)
 	}
-	d.Settled = len(newRounds) == MaxRounds || risen == nil && (!differs || len(newRounds) > 1)
-
-	// The profile also sees what runs while the timer is stopped. A line whose
-	// rise is too large to be missing from the columns, and is, must be there.
-	room := func(m metric) float64 {
-		lessSetUp := max(m(before.setUp.median())-m(after.setUp.median()), 0)
-		return max(after.timed.most(m)-before.timed.least(m), 0) + 1 + m(fallen) + math.Floor(lessSetUp+0.99)
+	d := Diff{Allocs: c.change(allocs, floor), Bytes: c.change(bytes, 1), Resolution: max(floor, c.timed.noise(allocs))}
+	if d.Allocs.Sure == 0 {
+		d.Allocs.Sure = c.riseUnderNoise(floor)
 	}
-	untimed := func(l *line) bool { return l.change().Allocs >= room(allocs) || l.change().Bytes > 2*room(bytes) }
-	d.UntimedRise = slices.ContainsFunc(risen, untimed)
-	risen, grown = slices.DeleteFunc(risen, untimed), slices.DeleteFunc(grown, untimed)
-
-	net := -fallen.Allocs
-	for _, l := range risen {
-		net += l.sureRise(allocs, floor)
+	if sites := d.Allocs.Sites; len(sites) == 1 && sites[0].AtLeast && d.Allocs.Least >= sites[0].PerOp.Allocs {
+		// The totals count packed objects one by one.
+		sites[0].PerOp.Allocs, sites[0].AtLeast = c.timed.change().Allocs, false
 	}
-	if net >= floor {
-		d.Rise, d.Sites = net, sitesOf(unmoved(risen, lines, allocs, floor), allocs, floor)
-		if len(d.Sites) == 1 && d.Sites[0].AtLeast && d.Allocs.SetUp == 0 && d.Allocs.Rise >= d.Sites[0].PerOp.Allocs {
-			// allocs/op counts packed objects one by one.
-			d.Sites[0].PerOp.Allocs, d.Sites[0].AtLeast = d.Allocs.Rise, false
-		}
-	}
-	d.GrownSites = sitesOf(unmoved(grown, lines, bytes, 1), bytes, 1)
+	differs := math.Abs(c.timed.change().Allocs) >= floor
+	d.Settled = len(newRounds) == MaxRounds || d.Allocs.Sure == 0 && (!differs || len(newRounds) > 1)
 	return d
+}
+
+// comparison judges by the totals, which are exact and leave out what runs while
+// the timer is stopped. The profiles' lines say where.
+type comparison struct {
+	timed, setUp line
+	lines        []*line
+}
+
+func (c comparison) change(m metric, floor float64) Change {
+	risen := c.risen(m, floor)
+	if len(risen) == 0 {
+		// Packed objects show in the profile as a few blocks, or as hardly any.
+		risen = slices.DeleteFunc(slices.Clone(c.lines), func(l *line) bool {
+			return l.mostRise(m) <= 0 || l.leastRise(m) <= 0 && len(l.old.origins) > 0
+		})
+	}
+	return Change{
+		Old: max(m(c.timed.old.total.median()), 0), New: max(m(c.timed.new.total.median()), 0),
+		Least: c.timed.leastRise(m), Sure: c.timed.sureRise(m, floor),
+		SetUpGrew: c.setUp.leastRise(m) > 0,
+		Sites:     sitesOf(unmoved(risen, c.lines, m, floor), m, floor),
+	}
+}
+
+func (c comparison) fallen(m metric) (sum float64) {
+	for _, l := range c.lines {
+		sum += l.likelyFall(m)
+	}
+	return sum
+}
+
+// risen returns the lines that rose, but for those whose rise is too large to be
+// in the totals: they run while the timer is stopped.
+func (c comparison) risen(m metric, floor float64) []*line {
+	room := 1.5*c.timed.mostRise(m) + c.fallen(m)
+	return slices.DeleteFunc(slices.Clone(c.lines), func(l *line) bool {
+		rise := l.sureRise(m, floor)
+		return rise == 0 || rise > room
+	})
+}
+
+// riseUnderNoise finds a steady line's rise that other lines' noise hides in the
+// totals. That is sound only if every line is timed.
+func (c comparison) riseUnderNoise(floor float64) float64 {
+	var profiled float64
+	for _, l := range c.lines {
+		profiled += l.new.total.least(allocs)
+	}
+	rise := -c.fallen(allocs)
+	for _, l := range c.risen(allocs, floor) {
+		rise += l.sureRise(allocs, floor)
+	}
+	if rise < floor || profiled > c.timed.new.total.most(allocs)+floor {
+		return 0
+	}
+	return rise
 }
 
 // Sites returns every line that allocates in each operation of a round.
@@ -97,21 +118,4 @@ func Sites(round Round, n int) []Site {
 	floor := floorFor(n)
 	lines := slices.DeleteFunc(linesOf(nil, []Round{round}), func(l *line) bool { return l.sureRise(allocs, floor) == 0 })
 	return sitesOf(lines, allocs, floor)
-}
-
-type columns struct{ timed, setUp amounts }
-
-func columnsOf(rounds []Round) (c columns) {
-	for _, r := range rounds {
-		c.timed, c.setUp = append(c.timed, r.Timed), append(c.setUp, r.SetUp)
-	}
-	return c
-}
-
-func columnChange(before, after columns, m metric) Column {
-	// Columns are truncated, so any added set-up can tip one over by 1.
-	return Column{
-		Rise:  after.timed.least(m) - before.timed.most(m),
-		SetUp: math.Ceil(max(after.setUp.least(m)-before.setUp.most(m), 0)),
-	}
 }

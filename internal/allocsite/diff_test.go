@@ -28,7 +28,6 @@ func rounds(noise func() float64, lines ...at) []Round {
 				r.Timed = r.Timed.plus(amount, 1)
 			}
 		}
-		r.Timed = Amount{float64(int(r.Timed.Allocs)), float64(int(r.Timed.Bytes))}
 		all = append(all, r)
 	}
 	return all
@@ -49,17 +48,18 @@ func TestCompareNamesOnlyNewLines(t *testing.T) {
 		"while timer is stopped":   {append(base[:2:2], at{"f", "untimed", 12, 2}), nil},
 		"rare, beside noise":       {append(base[:2:2], at{"f", "rare", 12, 0.001}), []int{12}},
 		"rare, with the same text": {append(base[:2:2], at{"f", "a", 5, 0.001}), []int{5}},
-		"rare, beside set-up":      {append(base[:2:2], at{"f", "untimed", 12, 2}, at{"f", "rare", 13, 0.001}), []int{13}},
+		"new, beside set-up":       {append(base[:2:2], at{"f", "untimed", 12, 2}, at{"f", "new", 13, 0.5}), []int{13}},
+		"new or renamed":           {[]at{{"g", "b", 20, 1}, {"h", "c", 30, 1}, base[1]}, []int{20, 30}},
 		"new, beside an edit":      {[]at{{"g", "b", 30, 1}, {"f", "c", 10, 0.5}, base[1]}, []int{10}},
 		"more on the same line":    {[]at{{"f", "a", 10, 2}, base[1]}, []int{10}},
 	} {
 		d := Compare(rounds(noise, base...), rounds(noise, c.lines...), n)
 		var got []int
-		for _, s := range d.Sites {
+		for _, s := range d.Allocs.Sites {
 			got = append(got, s.Line)
 		}
-		if !slices.Equal(got, c.want) || (d.Rise > 0) != (c.want != nil) {
-			t.Errorf("%s: lines %v with a rise of %v, want %v", name, got, d.Rise, c.want)
+		if (d.Allocs.Sure > 0) != (c.want != nil) || c.want != nil && !slices.Equal(got, c.want) {
+			t.Errorf("%s: lines %v with a rise of %v, want %v", name, got, d.Allocs.Sure, c.want)
 		}
 		if d.Resolution < 0.01 {
 			t.Errorf("%s: claims a resolution of %v beside noise of 0.1", name, d.Resolution)
@@ -69,8 +69,8 @@ func TestCompareNamesOnlyNewLines(t *testing.T) {
 
 func TestSetUpCancelsOut(t *testing.T) {
 	setUp, op := Origin{Via: "set-up"}, Origin{Via: "op"}
-	r := NewRound(Profile{setUp: {500, 4000}, op: {10, 80}}, Profile{setUp: {500, 4000}, op: {20, 160}}, n, Amount{})
-	if r.PerOp[setUp] != (Amount{}) || r.PerOp[op] != (Amount{0.001, 0.008}) || r.SetUp != (Amount{0.025, 0.2}) {
+	r := NewRound(Run{Profile{setUp: {500, 4000}, op: {10, 80}}, Amount{510, 4080}}, Run{Profile{setUp: {500, 4000}, op: {20, 160}}, Amount{520, 4160}}, n)
+	if r.PerOp[setUp] != (Amount{}) || r.PerOp[op] != (Amount{0.001, 0.008}) || r.Timed != r.PerOp[op] || r.SetUp != (Amount{500, 4000}) {
 		t.Errorf("got %+v", r)
 	}
 }

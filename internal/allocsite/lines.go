@@ -77,9 +77,12 @@ func (l *line) change() Amount { return l.new.total.median().plus(l.old.total.me
 
 func (l *line) noise(m metric) float64 { return max(l.old.total.spread(m), l.new.total.spread(m)) }
 
+func (l *line) leastRise(m metric) float64 { return l.new.total.least(m) - l.old.total.most(m) }
+func (l *line) mostRise(m metric) float64  { return l.new.total.most(m) - l.old.total.least(m) }
+
 // sureRise is the least that the line rose by, if that stands clear of its noise.
 func (l *line) sureRise(m metric, floor float64) float64 {
-	if rise := l.new.total.least(m) - l.old.total.most(m); rise >= floor && rise > l.noise(m) {
+	if rise := l.leastRise(m); rise >= floor && rise > l.noise(m) {
 		return rise
 	}
 	return 0
@@ -87,8 +90,8 @@ func (l *line) sureRise(m metric, floor float64) float64 {
 
 // likelyFall is the most that the line fell by, if it fell in every round.
 func (l *line) likelyFall(m metric) float64 {
-	if l.new.total.most(m) < l.old.total.least(m) {
-		return l.old.total.most(m) - l.new.total.least(m)
+	if l.mostRise(m) < 0 {
+		return -l.leastRise(m)
 	}
 	return 0
 }
@@ -102,16 +105,23 @@ func unmoved(risen, all []*line, m metric, floor float64) []*line {
 	rest := slices.Clone(risen)
 	for _, alike := range []func(a, b *line) bool{
 		func(a, b *line) bool { return a.source == b.source },
-		func(a, b *line) bool { return a.function == b.function && a.change().Bytes == -b.change().Bytes },
+		func(a, b *line) bool {
+			return a.function == b.function && math.Abs(a.change().Bytes) == math.Abs(b.change().Bytes)
+		},
 		func(*line, *line) bool { return true },
 	} {
-		rest = slices.DeleteFunc(rest, func(l *line) bool {
-			i := slices.IndexFunc(fallen, func(f *line) bool { return alike(l, f) && nearlyEqual(m(l.change()), -m(f.change()), floor) })
-			if i >= 0 {
-				fallen = slices.Delete(fallen, i, i+1)
+		for _, l := range slices.Clone(rest) {
+			matches := func(lines []*line, sign float64) []*line {
+				return slices.DeleteFunc(slices.Clone(lines), func(other *line) bool {
+					return !alike(l, other) || !nearlyEqual(m(l.change()), sign*m(other.change()), floor)
+				})
 			}
-			return i >= 0
-		})
+			// Where more lines rose than fell, there is no telling which is new.
+			if gone := matches(fallen, -1); len(gone) > 0 && len(gone) >= len(matches(rest, 1)) {
+				fallen = slices.DeleteFunc(fallen, func(f *line) bool { return f == gone[0] })
+				rest = slices.DeleteFunc(rest, func(r *line) bool { return r == l })
+			}
+		}
 	}
 	if len(rest) == 0 {
 		return risen

@@ -136,25 +136,29 @@ func (t *Tree) position(line profile.Line) (p Position, inside bool) {
 	return p, true
 }
 
+// Run is one run of a benchmark.
+type Run struct {
+	Profile Profile
+	Timed   Amount // in all, while the timer ran
+}
+
 // Round is one measurement of a benchmark.
 type Round struct {
 	PerOp Profile
-	Timed Amount // allocs/op and B/op of the longer run
-	SetUp Amount // what is allocated once, spread over the longer run
+	Timed Amount // per operation
+	SetUp Amount // what is allocated once while the timer runs
 }
 
-// NewRound takes the profiles of n and of 2n iterations.
-func NewRound(short, long Profile, n int, timed Amount) Round {
-	r := Round{PerOp: Profile{}, Timed: timed}
-	for o, a := range long {
-		r.PerOp[o], r.SetUp = a, r.SetUp.plus(a, -1)
+// NewRound takes the runs of n and of 2n iterations.
+func NewRound(short, long Run, n int) Round {
+	perOp := func(short, long Amount) Amount {
+		return Amount{(long.Allocs - short.Allocs) / float64(n), (long.Bytes - short.Bytes) / float64(n)}
 	}
-	for o, a := range short {
-		r.PerOp[o], r.SetUp = r.PerOp[o].plus(a, -1), r.SetUp.plus(a, 2)
+	r := Round{Profile{}, perOp(short.Timed, long.Timed), short.Timed.plus(short.Timed, 1).plus(long.Timed, -1)}
+	for _, p := range []Profile{short.Profile, long.Profile} {
+		for o := range p {
+			r.PerOp[o] = perOp(short.Profile[o], long.Profile[o])
+		}
 	}
-	for o, a := range r.PerOp {
-		r.PerOp[o] = Amount{a.Allocs / float64(n), a.Bytes / float64(n)}
-	}
-	r.SetUp = Amount{r.SetUp.Allocs / float64(2*n), r.SetUp.Bytes / float64(2*n)}
 	return r
 }

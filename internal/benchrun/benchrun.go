@@ -3,6 +3,7 @@ package benchrun
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,7 +77,7 @@ func Locate(ctx context.Context, v *gate.Verdict, progress func(string)) error {
 		for _, row := range rows {
 			packages = append(packages, row.New.Package)
 		}
-		if err := errors.Join(head.list(ctx, packages, true), head.build(ctx, progress)); err != nil {
+		if err := cmp.Or(head.list(ctx, packages, true), head.build(ctx, progress)); err != nil {
 			return err
 		}
 		for _, row := range rows {
@@ -151,10 +152,13 @@ func prepare(ctx context.Context, o Options, scratch string, flags []string) (ba
 		basePatterns = append(basePatterns, inBase(pattern))
 	}
 
-	if err := errors.Join(head.list(ctx, o.Packages, true), head.build(ctx, o.Progress)); err != nil {
+	if err := head.list(ctx, o.Packages, true); err != nil {
+		return nil, nil, fmt.Errorf("finding the packages: %w", err)
+	}
+	if err := head.build(ctx, o.Progress); err != nil {
 		return nil, nil, fmt.Errorf("%s does not build: %w", head.name, err)
 	}
-	if err := errors.Join(base.list(ctx, basePatterns, false), base.build(ctx, o.Progress)); err != nil {
+	if err := cmp.Or(base.list(ctx, basePatterns, false), base.build(ctx, o.Progress)); err != nil {
 		return nil, nil, fmt.Errorf("%s does not build; choose a base that builds from its committed files alone, or use allocgate compare: %w", base.name, err)
 	}
 	if i := slices.IndexFunc(base.packages, func(p *testPackage) bool { return inBase(p.Dir) != p.Dir }); i >= 0 {
@@ -185,7 +189,11 @@ func interleave(ctx context.Context, o Options, sides [2]*side) (logs [2]*benchl
 			return logs, err
 		}
 		if len(logs[i].Benchmarks) == 0 {
-			return logs, fmt.Errorf("%s has no benchmark that matches -bench %q in %s, so nothing can be gated", s.name, o.Bench, strings.Join(o.Packages, " "))
+			return logs, fmt.Errorf("%s has no benchmark that matches -bench %q in %s, so nothing can be gated; a nested module needs a run of its own\n%s",
+				s.name, o.Bench, strings.Join(o.Packages, " "), strings.Join(s.unmatched, "\n"))
+		}
+		for _, b := range logs[i].Benchmarks {
+			b.Line = 0 // The user never sees this output.
 		}
 	}
 	return logs, nil

@@ -68,17 +68,17 @@ func compareProfiles(ctx context.Context, base, head *side, row *gate.Row) (allo
 }
 
 func (s *side) profile(ctx context.Context, b *benchlog.Benchmark, n int) (allocsite.Round, error) {
-	short, _, err := s.profileOnce(ctx, b, n)
+	short, err := s.profileOnce(ctx, b, n)
 	if err != nil {
 		return allocsite.Round{}, err
 	}
-	long, timed, err := s.profileOnce(ctx, b, 2*n)
-	return allocsite.NewRound(short, long, n, timed), err
+	long, err := s.profileOnce(ctx, b, 2*n)
+	return allocsite.NewRound(short, long, n), err
 }
 
-func (s *side) profileOnce(ctx context.Context, b *benchlog.Benchmark, n int) (allocsite.Profile, allocsite.Amount, error) {
-	fail := func(err error) (allocsite.Profile, allocsite.Amount, error) {
-		return nil, allocsite.Amount{}, fmt.Errorf("profiling %s in %s: %w", b.Name, s.name, err)
+func (s *side) profileOnce(ctx context.Context, b *benchlog.Benchmark, n int) (allocsite.Run, error) {
+	fail := func(err error) (allocsite.Run, error) {
+		return allocsite.Run{}, fmt.Errorf("profiling %s in %s: %w", b.Name, s.name, err)
 	}
 	p := s.find(b.Package)
 	if p == nil {
@@ -90,7 +90,7 @@ func (s *side) profileOnce(ctx context.Context, b *benchlog.Benchmark, n int) (a
 	}
 	path := filepath.Join(s.scratch, "mem.pprof")
 	// Each collection empties sync.Pools, which then refill: noise, so collect rarely.
-	out, err := s.benchmark(ctx, p, shell.Exactly(name), strconv.Itoa(n)+"x", []string{"GOGC=off", "GOMEMLIMIT=1GiB"},
+	out, err := s.benchmark(ctx, p, shell.Exactly(name), strconv.Itoa(n)+"x", []string{"GOGC=off", "GOMEMLIMIT=1GiB", totalsVariable + "=1"},
 		"-test.memprofilerate=1", "-test.memprofile="+path)
 	if err != nil {
 		return fail(err)
@@ -100,7 +100,7 @@ func (s *side) profileOnce(ctx context.Context, b *benchlog.Benchmark, n int) (a
 		return fail(err)
 	}
 	i := slices.IndexFunc(log.Benchmarks, func(got *benchlog.Benchmark) bool {
-		return got.Name == b.Name && got.Samples(benchlog.AllocsUnit) != nil && got.Samples(benchlog.BytesUnit) != nil
+		return got.Name == b.Name && got.Samples(totalAllocs) != nil && got.Samples(totalBytes) != nil
 	})
 	if i < 0 {
 		return fail(fmt.Errorf("it gives no result when run by itself on %d processor(s); leave it out with -filter", processors))
@@ -114,5 +114,6 @@ func (s *side) profileOnce(ctx context.Context, b *benchlog.Benchmark, n int) (a
 		return fail(err)
 	}
 	got := log.Benchmarks[i]
-	return profile, allocsite.Amount{Allocs: got.Samples(benchlog.AllocsUnit)[0], Bytes: got.Samples(benchlog.BytesUnit)[0]}, os.Remove(path)
+	timed := allocsite.Amount{Allocs: got.Samples(totalAllocs)[0], Bytes: got.Samples(totalBytes)[0]}
+	return allocsite.Run{Profile: profile, Timed: timed}, os.Remove(path)
 }

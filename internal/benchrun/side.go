@@ -2,6 +2,7 @@ package benchrun
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -20,13 +21,15 @@ import (
 
 // side is one source tree and the test binaries built from it.
 type side struct {
-	name     string
-	tree     allocsite.Tree
-	dir      string // where package patterns start from
-	scratch  string
-	env      []string
-	flags    []string // for the go command
-	packages []*testPackage
+	name      string
+	tree      allocsite.Tree
+	dir       string // where package patterns start from
+	scratch   string
+	goTool    string // if not the one on PATH
+	env       []string
+	unmatched []string // why patterns named nothing
+	flags     []string // for the go command
+	packages  []*testPackage
 }
 
 type testPackage struct {
@@ -62,6 +65,8 @@ func (s *side) list(ctx context.Context, patterns []string, mustExist bool) erro
 			s.packages = append(s.packages, &p)
 		case p.Error != nil && mustExist:
 			return fmt.Errorf("%s: %s", p.ImportPath, p.Error.Err)
+		case p.Error != nil:
+			s.unmatched = append(s.unmatched, p.Error.Err)
 		}
 	}
 	return nil
@@ -80,11 +85,15 @@ func (p *testPackage) hasBenchmarks() (bool, error) {
 }
 
 func (s *side) build(ctx context.Context, progress func(string)) error {
+	overlay, err := s.overlayTotals(ctx)
+	if err != nil {
+		return err
+	}
 	for i, p := range s.packages {
 		progress(fmt.Sprintf("building %s: %s", s.name, p.ImportPath))
 		p.binary = filepath.Join(s.scratch, strconv.Itoa(i)+".test.exe")
 		// Profiles must hold real paths, for the lines to be found.
-		if _, err := s.goCommand(ctx, p.Dir, "test", "-c", "-vet=off", "-trimpath=false", "-o", p.binary, "."); err != nil {
+		if _, err := s.goCommand(ctx, p.Dir, "test", "-c", "-vet=off", "-trimpath=false", overlay, "-o", p.binary, "."); err != nil {
 			return err
 		}
 	}
@@ -92,7 +101,7 @@ func (s *side) build(ctx context.Context, progress func(string)) error {
 }
 
 func (s *side) goCommand(ctx context.Context, dir, verb string, args ...string) ([]byte, error) {
-	cmd := s.command(ctx, dir, "go", slices.Concat([]string{verb}, s.flags, args)...)
+	cmd := s.command(ctx, dir, cmp.Or(s.goTool, "go"), slices.Concat([]string{verb}, s.flags, args)...)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()

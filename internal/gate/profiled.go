@@ -1,55 +1,49 @@
 package gate
 
 import (
+	"math"
+	"slices"
+
 	"github.com/retrylab/retrylab/internal/allocsite"
 	"github.com/retrylab/retrylab/internal/benchlog"
 )
 
-// ProfiledUnit is allocations per operation as the profiles count them.
-const ProfiledUnit = "profiled-allocs/op"
+// countedUnit is allocations per operation, untruncated and without set-up.
+const countedUnit = "counted-allocs/op"
 
-// ColumnsRose reports whether allocs/op or B/op regressed.
-func (r *Row) ColumnsRose() bool {
-	for _, m := range r.Measures {
-		if kind := benchlog.KindOf(m.Unit); m.Status == Regressed && kind != benchlog.Fraction {
-			return true
-		}
-	}
-	return false
+func (m Measure) isRegressedColumn() bool {
+	return m.Status == Regressed && benchlog.KindOf(m.Unit) != benchlog.Fraction
 }
 
-// AddProfiles judges the row again. The profiles can show a rise that allocs/op
-// hides, and can show that a rise in the columns is set-up or noise.
+// ColumnsRose reports whether allocs/op or B/op regressed.
+func (r *Row) ColumnsRose() bool { return slices.ContainsFunc(r.Measures, Measure.isRegressedColumn) }
+
+// AddProfiles judges the row again. The profiled runs can show a rise that
+// allocs/op hides, and can show that a rise in a column is set-up or noise.
 func (r *Row) AddProfiles(d allocsite.Diff, policy Policy) {
-	profiled := Measure{Unit: ProfiledUnit, Old: d.Old, New: d.New, Status: Unchanged}
-	if d.Rise > d.Old*policy.Tolerance {
-		profiled.Status, r.Sites = Regressed, d.Sites
-	} else if d.UntimedRise {
-		profiled.Status = SetUp
+	round := func(x float64) float64 { return math.Round(x*1e4) / 1e4 } // drops a stray allocation
+	counted := Measure{Unit: countedUnit, Old: round(d.Allocs.Old), New: round(d.Allocs.New), Status: Unchanged}
+	if d.Allocs.Sure > d.Allocs.Old*policy.Tolerance {
+		counted.Status, r.Sites = Regressed, d.Allocs.Sites
 	}
 
-	for i := range r.Measures {
-		m := &r.Measures[i]
-		kind := benchlog.KindOf(m.Unit)
-		if m.Status != Regressed || kind == benchlog.Fraction {
-			continue
-		}
-		column := d.Allocs
+	for i, m := range r.Measures {
+		kind, change, noise := benchlog.KindOf(m.Unit), d.Allocs, d.Resolution
 		if kind == benchlog.Bytes {
-			column = d.Bytes
+			change, noise = d.Bytes, 0.5
 		}
-		switch {
-		case column.Rise-column.SetUp > allowance(kind, m.Old, policy.Tolerance):
+		switch confirmed := change.Least > max(allowance(kind, change.Old, policy.Tolerance), min(noise, 0.5)); {
+		case !m.isRegressedColumn():
+		case confirmed || kind == benchlog.Allocs && counted.Status == Regressed:
 			if r.Sites == nil {
-				r.Sites = d.GrownSites
+				r.Sites = change.Sites
 			}
-		case kind == benchlog.Allocs && profiled.Status == Regressed:
-		case column.SetUp > 0:
-			m.Status = SetUp
+		case change.SetUpGrew:
+			r.Measures[i].Status = SetUp
 		default:
-			m.Status = Unsteady
+			r.Measures[i].Status = Unsteady
 		}
 	}
-	r.Measures, r.Resolution = append(r.Measures, profiled), d.Resolution
+	r.Measures, r.Resolution = append(r.Measures, counted), d.Resolution
 	r.settleStatus()
 }

@@ -210,7 +210,7 @@ func printable(text string) string {
 func (r Report) problemLines() []string {
 	var lines []string
 	for _, p := range r.Problems {
-		lines = append(lines, strings.Split(p.Error(), "\n")...)
+		lines = append(lines, strings.Split(strings.TrimSpace(p.Error()), "\n")...)
 	}
 	return lines
 }
