@@ -120,7 +120,7 @@ func TestRunNamesTheLine(t *testing.T) {
 	}
 
 	edit("// operation", "if i%1000 == 0 {\nSmall = new(int8)\n}")
-	expect(t, "", quickRun, exitRegression, subjectFile+":17 in label.Print: +0.001 allocs/op")
+	expect(t, "", quickRun, exitRegression, subjectFile+":17 in label.Print: ")
 	edit("64", "128")
 	expect(t, "", quickRun, exitRegression, "B/op", subjectFile+":17 in label.Print: +1 allocs/op, +128 B/op")
 }

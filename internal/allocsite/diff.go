@@ -35,6 +35,9 @@ const noiseFloor = 5
 
 func floorFor(n int) float64 { return float64(min(noiseFloor, n)) / float64(n) }
 
+// rounded drops the runtime's stray allocations from a total per operation.
+func rounded(x float64) float64 { return math.Round(max(x, 0)*5000) / 5000 }
+
 // Compare takes as many old rounds as new, all of n iterations.
 func Compare(oldRounds, newRounds []Round, n int) Diff {
 	floor := floorFor(n)
@@ -49,7 +52,7 @@ func Compare(oldRounds, newRounds []Round, n int) Diff {
 	}
 	if sites := d.Allocs.Sites; len(sites) == 1 && sites[0].AtLeast && d.Allocs.Least >= sites[0].PerOp.Allocs {
 		// The totals count packed objects one by one.
-		sites[0].PerOp.Allocs, sites[0].AtLeast = c.timed.change().Allocs, false
+		sites[0].PerOp.Allocs, sites[0].AtLeast = rounded(c.timed.change().Allocs), false
 	}
 	differs := math.Abs(c.timed.change().Allocs) >= floor
 	d.Settled = len(newRounds) == MaxRounds || d.Allocs.Sure == 0 && (!differs || len(newRounds) > 1)
@@ -72,7 +75,7 @@ func (c comparison) change(m metric, floor float64) Change {
 		})
 	}
 	return Change{
-		Old: max(m(c.timed.old.total.median()), 0), New: max(m(c.timed.new.total.median()), 0),
+		Old: rounded(m(c.timed.old.total.median())), New: rounded(m(c.timed.new.total.median())),
 		Least: c.timed.leastRise(m), Sure: c.timed.sureRise(m, floor),
 		SetUpGrew: c.setUp.leastRise(m) > 0,
 		Sites:     sitesOf(unmoved(risen, c.lines, m, floor), m, floor),

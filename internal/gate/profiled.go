@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"math"
 	"slices"
 
 	"github.com/retrylab/retrylab/internal/allocsite"
@@ -21,8 +20,7 @@ func (r *Row) ColumnsRose() bool { return slices.ContainsFunc(r.Measures, Measur
 // AddProfiles judges the row again. The profiled runs can show a rise that
 // allocs/op hides, and can show that a rise in a column is set-up or noise.
 func (r *Row) AddProfiles(d allocsite.Diff, policy Policy) {
-	round := func(x float64) float64 { return math.Round(x*1e4) / 1e4 } // drops a stray allocation
-	counted := Measure{Unit: countedUnit, Old: round(d.Allocs.Old), New: round(d.Allocs.New), Status: Unchanged}
+	counted := Measure{Unit: countedUnit, Old: d.Allocs.Old, New: d.Allocs.New, Status: Unchanged}
 	if d.Allocs.Sure > d.Allocs.Old*policy.Tolerance {
 		counted.Status, r.Sites = Regressed, d.Allocs.Sites
 	}
