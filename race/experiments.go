@@ -20,13 +20,15 @@ func (l *lab) runExperiments() {
 	if len(first.attempts) == 0 {
 		return
 	}
-	reach := reachOf(first)
-	controlPlan := plan{experiment: control, succeedAt: reach + 1}
-	if first.trouble == stalled && len(first.attempts) == reach {
-		controlPlan.succeedAt = reach
+	probed := waitsToProbe(first)
+	learn := func() { l.shape = shapeOf(probed, l.of(long, control)) }
+	learn()
+	controlPlan := plan{experiment: control, succeedAt: l.shape.reach + 1}
+	if first.trouble != "" && len(first.attempts) == l.shape.reach {
+		controlPlan.succeedAt-- // stops short of the trouble
 	}
 	l.repeat(controlRuns, controlPlan, nil)
-	l.shape = shapeOf(reach, l.of(long, control))
+	learn()
 
 	l.trySuccesses()
 	l.tryEndsInAttempts()
@@ -34,12 +36,13 @@ func (l *lab) runExperiments() {
 		l.tryEndsInWait(w)
 		l.tryTies(w)
 	}
-	l.trySharing()
 	l.tryLongSeries()
+	l.trySlowAttempt()
+	l.trySharing()
 
 	// A loop with a retry budget or a breaker may have changed by now.
 	l.repeat(1, controlPlan, nil)
-	l.shape = shapeOf(reach, l.of(long, control))
+	learn()
 }
 
 func (l *lab) trySuccesses() {
@@ -106,11 +109,17 @@ func (l *lab) tryLongSeries() {
 	l.repeat(longRuns, plan{experiment: long, succeedAt: longSeries}, func(r *record) bool {
 		return r.hurried || r.trouble != "" || len(alwaysZeroWaits(l.of(long, control))) == 0
 	})
-	waited := func(r *record) bool { return r.exhausted() && r.returnedAt > r.lastAttemptEnd() }
-	if records := filter(l.of(long, control), waited); len(records) > 0 {
-		// Only a loop with a time budget makes fewer attempts when they are slow.
-		l.repeat(1, plan{experiment: slowOp, succeedAt: min(len(records[0].attempts), lastWaitProbed) + 1, opTime: min(records[0].returnedAt, year)}, nil)
+}
+
+// trySlowAttempt makes the first attempt outlast the loop's own timeouts: one for
+// each attempt, which may strand a goroutine, or one for the series.
+func (l *lab) trySlowAttempt() {
+	p := plan{experiment: slowOp, succeedAt: 2, opTime: time.Hour}
+	if i := slices.IndexFunc(l.of(long, control), (*record).waitedAfterLast); i >= 0 {
+		r := l.of(long, control)[i]
+		p.succeedAt, p.opTime = min(len(r.attempts), lastWaitProbed)+1, min(max(p.opTime, r.returnedAt), year)
 	}
+	l.repeat(1, p, nil)
 }
 
 const sharingRounds = 4

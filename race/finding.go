@@ -56,9 +56,12 @@ func result(r *record) string {
 
 var troubleFixes = map[trouble]string{
 	panicked:  "see the stack; jitter panics when its range is zero or has overflowed, so keep the bound positive",
-	outlasted: "see the stack; since Go 1.23 a stopped timer's channel stays empty, so draining it blocks for good",
+	outlasted: "see the stack; a timer that was stopped or has fired delivers nothing more, so do not drain it, and Reset it for each wait",
+	spinning: "see the stack; block on a timer instead of polling, and mind that a bare break leaves only the select; " +
+		"if the loop is only slow, raise race.Patience",
 	stalled: "see the stack; a real socket, a held mutex, or a timer or channel made outside the call stops virtual time; " +
 		"if the loop is only slow, raise race.Patience",
 }
 
-const notReached = "no series got that far; mend any other failure, and make the loop retry at least once"
+const notReached = "no series got that far; mend any other failure, see that the loop retries, " +
+	"and build any budget or breaker inside the Loop function, so that earlier series cannot use it up"

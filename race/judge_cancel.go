@@ -71,8 +71,8 @@ func untested(e *evidence, w wait) string {
 	case !heldBack(cancelInAttempt) || w.longest > 0 && !heldBack(cancelInWait):
 		return fmt.Sprintf("no series was seen to stop at wait %d; mend any other failure, and give the loop no state that outlives a call", w.n)
 	case w.longest > 0 && !heldBack(tieByClock, tieAtNextCheck) && !slices.ContainsFunc(atWait(e.of(tieByDeafSelect), w.n), heldBackAwake):
-		return fmt.Sprintf("no tie could be forced at wait %d: its length varies, and the loop calls neither ctx.Err nor ctx.Done "+
-			"after waking, though it may poll a channel that it kept; turn jitter off for this test, or check ctx.Err() after the wait", w.n)
+		return fmt.Sprintf("no tie could be forced at wait %d: its length varies, and the loop does not ask the caller's context "+
+			"after waking, though it may ask a derived one, or poll a channel that it kept; turn jitter off for this test to settle it", w.n)
 	}
 	return ""
 }
@@ -81,7 +81,7 @@ func cancelEndsWait(e *evidence) finding {
 	records := filter(e.ended(append(ties[:len(ties):len(ties)], cancelInAttempt, cancelInWait, deadlineInWait)...), func(r *record) bool {
 		if r.is(ties...) {
 			// These hold the loop up themselves, so only a hang counts.
-			return r.trouble == outlasted || r.trouble == stalled && !r.is(tieBySlowDone)
+			return r.trouble == outlasted || r.trouble.onRealClock() && !r.is(tieBySlowDone)
 		}
 		return r.trouble != panicked && r.attemptsAtEnd < r.succeedAt
 	})
@@ -122,7 +122,13 @@ func hidesCancel(r *record) string {
 		fmt.Sprintf("the loop returned %s, which does not lead to %q", result(r), r.ctxErr))
 }
 
-func cancelIsReported(e *evidence) finding { return tally(e.cutShort(), notReached, hidesCancel) }
+func cancelIsReported(e *evidence) finding {
+	// After a last attempt any error will do, but nil never does.
+	claimsSuccess := filter(e.ended(cancelInAttempt), func(r *record) bool {
+		return r.declined() && !r.succeeded() && r.err == nil && !e.shape.wouldRetry(r.n)
+	})
+	return tally(append(e.cutShort(), claimsSuccess...), notReached, hidesCancel)
+}
 
 func attemptSeesCancel(e *evidence) finding {
 	records := filter(e.of(cancelInAttempt, deadlineInAttempt), func(r *record) bool {

@@ -26,7 +26,7 @@ func stopsOnSuccess(e *evidence) finding {
 
 func noWaitAfterLast(e *evidence) finding {
 	records := filter(e.of(long, control), (*record).exhausted)
-	const endless = "the loop was never seen to give up, so it has no last attempt; a limit under 1,100 attempts would settle it"
+	const endless = "the loop was never seen to give up, so it showed no last attempt; mend any other failure, or give it a limit under 1,100 attempts"
 	f := tally(records, endless, func(r *record) string { return when(r.err == nil, "the loop gave up and returned nil") })
 	if f.outcome != Pass {
 		return f
@@ -36,7 +36,10 @@ func noWaitAfterLast(e *evidence) finding {
 		return when(delay > 0, fmt.Sprintf("the loop waited %v after its last attempt", delay))
 	})
 	if f.outcome == Fail && slices.ContainsFunc(e.of(slowOp), func(r *record) bool { return r.exhausted() && len(r.attempts) < len(f.example.attempts) }) {
-		return unsure("the loop gives up when its own time runs out, which can be in a wait; a limit on attempts would settle it")
+		return unsure("the loop waited after its last attempt, but has a time budget of its own, which may end in a wait; take that out for this test to settle it")
+	}
+	if f.outcome == Fail && f.broken < f.trials && e.shape.fewest < e.shape.most {
+		return unsure("some series ended in a wait, but the number of attempts varies, as behind a breaker; build that inside the Loop function to settle it")
 	}
 	return f
 }
@@ -45,7 +48,7 @@ func noWaitAfterLast(e *evidence) finding {
 // next step of waits that keep growing.
 func merelyLong(r *record) bool {
 	waited := r.troubleAt - r.lastAttemptEnd()
-	return (r.trouble == outlasted || r.trouble == stalled) && !r.ended && !r.succeeded() &&
+	return (r.trouble == outlasted || r.trouble.onRealClock()) && !r.ended && !r.succeeded() &&
 		len(r.attempts) > 1 && waited > 0 && waited/1000 <= slices.Max(r.waits())
 }
 
@@ -63,6 +66,10 @@ func saneWaits(e *evidence) finding {
 		return judgeZeros(series, zeros)
 	}
 	switch first := series[0]; {
+	case fallsBackForGood(first.waits()):
+		waits := first.waits()
+		return finding{outcome: Fail, broken: 1, trials: 1, example: first,
+			what: fmt.Sprintf("the waits grew to %v, then collapsed to %v for good", slices.Max(waits), waits[len(waits)-1])}
 	case len(first.attempts) < 2:
 		return unsure(notReached)
 	case merelyLong(first):
@@ -71,6 +78,24 @@ func saneWaits(e *evidence) finding {
 		return unsure("the long series was too slow on the real clock; take real work out of the loop, or raise race.Patience")
 	}
 	return f
+}
+
+// longTail is more low waits in a row than jitter or a schedule would make.
+const longTail = 32
+
+// fallsBackForGood finds an overflow that a least wait keeps from being zero.
+func fallsBackForGood(waits []time.Duration) bool {
+	var longest time.Duration
+	rises := 0
+	for _, w := range waits {
+		if w > longest {
+			longest, rises = w, rises+1
+		}
+	}
+	if len(waits) < 2*longTail || rises < 5 {
+		return false
+	}
+	return slices.Max(waits[len(waits)-longTail:]) <= min(longest/50, 2*waits[0])
 }
 
 // alwaysZeroWaits returns the waits that are zero in every series and come after
@@ -106,9 +131,10 @@ func judgeZeros(series []*record, zeros []int) finding {
 	}
 	// An overflowing shift moves the base's bits through the sign, one by one.
 	window := min(first+15, last)
-	overflowed := first > 8 && 4*count(first, window) > window-first && (count(first, window) > 1 || first == last)
-	tail := max(last-31, min(first, last-1))
-	collapsed := count(tail, last) == last-tail+1
+	lately := series[0].waits()[min(max(first-9, 0), last):min(first-1, last)]
+	sudden := !slices.Contains(lately, 0) // unlike a schedule with zeros in it
+	overflowed := first > 8 && sudden && 4*count(first, window) > window-first && (count(first, window) > 1 || first == last)
+	collapsed := count(last-longTail+1, last) == longTail || sudden && first < last && count(first, last) == last-first+1
 	if len(series) < longRuns || !overflowed && !collapsed {
 		return unsure(fmt.Sprintf("wait %d was zero in every series, by design or by overflow; a least wait above zero would settle it", first))
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 )
 
 func safeToShare(e *evidence) finding {
@@ -19,6 +20,8 @@ func safeToShare(e *evidence) finding {
 	switch {
 	case f.outcome != Pass:
 		return f
+	case carriesOver(e):
+		return unsure("the first series waited otherwise than all later ones, so the backoff outlives a call; reset it for each call to settle it")
 	case !raceDetector:
 		return unsure("concurrent series did not disturb each other, but data races cannot be seen without -race; run go test -race")
 	case e.earlierRaces:
@@ -48,14 +51,36 @@ func disturbance(e *evidence, r *record) string {
 	if r.ended || e.shape.fewest != e.shape.most || !always(func(s *record) bool { return len(s.attempts) == len(solo[0].attempts) }) {
 		return ""
 	}
-	steady := !slices.ContainsFunc(e.shape.waits, func(w wait) bool { return !w.steady() }) &&
-		always(func(s *record) bool { return slices.Equal(s.waits(), solo[0].waits()) })
 	switch want := solo[0]; {
 	case len(r.attempts) != len(want.attempts):
 		return fmt.Sprintf("a series made %d attempt(s) beside others, and %d alone", len(r.attempts), len(want.attempts))
 	case (r.err == nil) != (want.err == nil):
 		return fmt.Sprintf("a series returned %s beside others, and %s alone", result(r), result(want))
 	}
-	return when(steady && !slices.Equal(r.waits(), solo[0].waits()),
-		fmt.Sprintf("a series waited %v beside others, and %v alone", r.waits(), solo[0].waits()))
+	for i, got := range r.waits() {
+		if i < len(e.shape.waits) && isFarOutside(got, e.shape.waits[i], solo) {
+			return fmt.Sprintf("a series waited %v beside others, and %v alone", r.waits(), solo[0].waits())
+		}
+	}
+	return ""
+}
+
+// isFarOutside reports whether a wait is further from those seen alone than their
+// jitter explains. Jitter as wide as the wait itself explains anything.
+func isFarOutside(got time.Duration, w wait, solo []*record) bool {
+	for _, s := range solo {
+		w.shortest, w.longest = min(w.shortest, s.waits()[w.n-1]), max(w.longest, s.waits()[w.n-1])
+	}
+	spread := w.longest - w.shortest
+	return spread < w.shortest/2 && (got > w.longest+4*spread || got < w.shortest-4*spread)
+}
+
+// carriesOver reports whether the first series began with another wait than all
+// the later ones did.
+func carriesOver(e *evidence) bool {
+	if len(e.shape.waits) == 0 {
+		return false
+	}
+	later := shapeOf([]int{1}, e.of(control)).waits[0]
+	return later.steady() && !e.shape.waits[0].steady()
 }

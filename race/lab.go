@@ -3,8 +3,12 @@ package race
 import (
 	"context"
 	"runtime"
+	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/retrylab/retrylab/internal/goroutines"
 )
 
 // lab runs plans on a loop and keeps the records. A watchdog on the real clock
@@ -20,20 +24,20 @@ type lab struct {
 	ticks      int
 	stallTicks int
 	hung       map[experiment]bool
+	stallsLeft int
 	evidence
 }
 
 const (
 	ticksOfPatience = 20
 	ticksAfterAHang = 3 // The loop has had the benefit of the doubt.
+	mostStalls      = 3 // Each costs real time, and leaves a goroutine behind.
 )
 
 func gather(t *testing.T, loop Loop, cfg config) *evidence {
-	// On one processor, timers that are due together all fire before any
-	// goroutine runs.
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	defer runtime.GOMAXPROCS(useOneProcessor())
 	l := &lab{
-		t: t, loop: loop, cfg: cfg, hung: map[experiment]bool{},
+		t: t, loop: loop, cfg: cfg, hung: map[experiment]bool{}, stallsLeft: mostStalls,
 		ticker: time.NewTicker(max(cfg.patience/ticksOfPatience, 1)), stallTicks: ticksOfPatience,
 	}
 	defer l.ticker.Stop()
@@ -44,6 +48,16 @@ func gather(t *testing.T, loop Loop, cfg config) *evidence {
 	l.races, l.earlierRaces = racesReported()-racesBefore, racesBefore > 0
 	return &l.evidence
 }
+
+// useOneProcessor leaves the bubble one, on which timers that are due together
+// all fire before any goroutine runs. Each goroutine that was left spinning gets
+// another, or it would take nearly all of that one.
+func useOneProcessor() (before int) {
+	spinners := slices.DeleteFunc(goroutines.All(), func(g goroutines.Stack) bool { return g.Bubble == "" || !isBusy(g) })
+	return runtime.GOMAXPROCS(1 + len(spinners))
+}
+
+func isBusy(g goroutines.Stack) bool { return g.State == "running" || g.State == "runnable" }
 
 // repeat runs the plan up to the given number of times, or until a record is
 // enough. It returns the last record, which is empty if nothing was run.
@@ -66,7 +80,7 @@ func (l *lab) run(plans ...plan) []*record {
 	if l.ticks > 20*ticksOfPatience {
 		l.obstacle = "the loop is too slow on the real clock for every experiment to run; take real work out of it, or raise race.Patience"
 	}
-	if l.obstacle != "" || l.hung[plans[0].experiment] {
+	if l.obstacle != "" || l.stallsLeft == 0 || l.hung[shared] || l.hung[plans[0].experiment] {
 		return nil
 	}
 	if l.bubble == nil {
@@ -85,6 +99,9 @@ func (l *lab) run(plans ...plan) []*record {
 	b, linger, reusable := l.bubble, 2*l.shape.longestWait(), make(chan bool, 1)
 	b.jobs <- func() { reusable <- b.play(l.loop, batch, linger, l.cfg.strict) }
 	l.watch(batch, reusable)
+	if l.obstacle != "" {
+		return nil
+	}
 
 	records := make([]*record, len(batch))
 	for i, s := range batch {
@@ -120,18 +137,33 @@ func (l *lab) watch(batch []*series, reusable <-chan bool) {
 		}
 	}
 
-	stacks := stacksIn(l.bubble.id, nil)
+	l.abandon(batch)
+}
+
+func (l *lab) abandon(batch []*series) {
+	stacks, t := stacksIn(l.bubble.id, nil), stalled
+	inBubble := slices.DeleteFunc(goroutines.All(), func(g goroutines.Stack) bool { return g.Bubble != l.bubble.id })
+	if slices.ContainsFunc(inBubble, isBusy) {
+		t = spinning
+	}
+	// A select that is not durable has a channel from outside, such as a client's
+	// "closed". The loop may be right, and only its timer cannot fire.
+	if len(l.records) == 0 && t == stalled && (strings.Contains(stacks, " [select, ") || strings.Contains(stacks, " [IO wait, ")) {
+		l.obstacle = "virtual time stopped, because the loop waits on a real socket, or selects on a channel or timer made outside the call; " +
+			"build what it waits on inside the Loop function\n" + stacks
+	}
 	for _, s := range batch {
-		s.abandonStalled(stacks)
+		s.abandonStalled(t, stacks)
 	}
 	l.hung[batch[0].snapshot().experiment] = true
 	l.closeBubble(0)
-	l.stallTicks = ticksAfterAHang
+	l.stallTicks, l.stallsLeft = ticksAfterAHang, l.stallsLeft-1
+	useOneProcessor()
 }
 
 // abandonStalled is called from outside the bubble, so it cannot touch the
 // series' context or read its clock.
-func (s *series) abandonStalled(stacks string) {
+func (s *series) abandonStalled(t trouble, stacks string) {
 	s.locked(func(r *record) {
 		s.abandoned = true
 		switch {
@@ -142,7 +174,7 @@ func (s *series) abandonStalled(stacks string) {
 				// The deadline is all that sets this series apart from a control run.
 				r.noteEnd(r.after, context.DeadlineExceeded)
 			}
-			r.trouble, r.troubleAt, r.stack = stalled, max(s.clock, r.lastAttemptEnd(), r.endedAt), stacks
+			r.trouble, r.troubleAt, r.stack = t, max(s.clock, r.lastAttemptEnd(), r.endedAt), stacks
 		}
 	})
 }

@@ -2,16 +2,17 @@
 // touching its code or its timers.
 //
 // [Check] runs the loop in virtual time. It learns the loop's attempts and waits
-// from control runs, then ends the context in each attempt, in each wait, and at
-// the very instant that each wait is over. Neither -race nor goleak finds a loop
+// from control runs, then ends the context in attempts, in waits, and at the very
+// instant that a wait is over. Neither -race nor goleak finds a loop
 // that starts another attempt then.
 //
 // The loop runs in a [testing/synctest] bubble, on one processor, so some things
 // cannot work:
 //
 //   - In a parallel test, or inside another bubble, every rule is inconclusive.
-//   - A loop that waits on a real socket, or on a timer or channel made outside
-//     the call, stops virtual time, and is reported as hanging.
+//     Nor can the test call t.Parallel afterwards.
+//   - Virtual time stops while a loop waits on a real socket, a mutex, or a timer
+//     or channel made outside the call. Build the loop's client inside the [Loop].
 //   - A timer or channel that the loop keeps from one call to the next is a fatal
 //     runtime error when used in another bubble, unless it is in a [sync.Pool].
 //   - A panic on a goroutine that the loop started ends the process.
@@ -23,6 +24,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -41,12 +43,23 @@ type Option func(*config)
 type config struct {
 	strict   bool
 	patience time.Duration
+	except   []string
 }
 
-// Strict adds five rules on which good libraries differ: no attempt on an ended
-// context, cancellation outranks any result, the error is exactly ctx.Err(), op
-// gets the same context object, and no goroutine is started.
+// Strict adds rules on which good libraries differ:
+//
+//	no-attempt-on-ended-context  not even a first one
+//	cancel-outranks-result       even a success, or exhaustion
+//	exact-context-error          the error is ctx.Err() itself
+//	same-context                 op gets the caller's context object
+//	no-goroutine-started         not even one that finishes
 func Strict() Option { return func(c *config) { c.strict = true } }
+
+// Except leaves out the named rules, for a loop that breaks one on purpose. One
+// whose series share a retry budget or a rate limit, say, is not "safe-to-share".
+func Except(rules ...string) Option {
+	return func(c *config) { c.except = append(c.except, rules...) }
+}
 
 // Patience sets how long, on the real clock, a loop may go without calling op or
 // returning before it counts as hanging. The default is one second. The whole
@@ -78,7 +91,17 @@ type Verdict struct {
 }
 
 // Check runs each rule as a subtest of that name. A broken rule fails, and an
-// inconclusive one is skipped with the reason.
+// inconclusive one is skipped with the reason. The rules are:
+//
+//	no-attempt-after-cancel  none starts once the context has ended
+//	cancel-ends-wait         cancellation and deadline end a wait at once
+//	cancel-is-reported       the error leads to the context's error or cause
+//	attempt-sees-cancel      op's context ends with the caller's
+//	stops-on-success         op is called, and nothing follows a success
+//	no-wait-after-last       exhaustion returns at once, with an error
+//	sane-waits               no wait overflows, and nothing panics or hangs
+//	no-goroutine-left        on every way out
+//	safe-to-share            concurrent series do not race or disturb each other
 func Check(t *testing.T, loop Loop, opts ...Option) {
 	t.Helper()
 	if goroutines.Current().Bubble != "" {
@@ -113,13 +136,18 @@ func Evaluate(t *testing.T, loop Loop, opts ...Option) []Verdict {
 	if cfg.patience <= 0 {
 		t.Fatalf("race: Patience(%v) must be positive", cfg.patience)
 	}
+	for _, name := range cfg.except {
+		if !slices.ContainsFunc(rules, func(r rule) bool { return r.name == name }) {
+			t.Fatalf("race: Except(%q) names no rule", name)
+		}
+	}
 	switch {
 	case goroutines.Current().Bubble != "":
-		return judge(&evidence{obstacle: insideBubble}, cfg.strict)
+		return judge(&evidence{obstacle: insideBubble}, cfg)
 	case goroutines.InParallelTest(t):
-		return judge(&evidence{obstacle: inParallel}, cfg.strict)
+		return judge(&evidence{obstacle: inParallel}, cfg)
 	}
-	return judge(gather(t, loop, cfg), cfg.strict)
+	return judge(gather(t, loop, cfg), cfg)
 }
 
 const (
@@ -139,17 +167,17 @@ func rerunCommand(t *testing.T) string {
 	return shell.Join(append(words, "-run", shell.Exactly(t.Name()), pkg)...)
 }
 
-func judge(e *evidence, strict bool) []Verdict {
+func judge(e *evidence, cfg config) []Verdict {
 	var verdicts []Verdict
 	for _, r := range rules {
-		if r.strict && !strict {
+		if r.strict && !cfg.strict || slices.Contains(cfg.except, r.name) {
 			continue
 		}
 		f := unsure(e.obstacle)
 		if len(e.records) > 0 {
 			f = r.judge(e)
 		}
-		if f.outcome == Pass && e.obstacle != "" {
+		if f.outcome != Fail && e.obstacle != "" {
 			f = unsure(e.obstacle)
 		}
 		v := Verdict{Rule: r.name, Outcome: f.outcome, Broken: f.broken, Trials: f.trials, Detail: f.what}

@@ -58,6 +58,32 @@ func TestWhatCannotWorkIsInconclusive(t *testing.T) {
 	})
 }
 
+func TestChannelFromOutsideIsInconclusive(t *testing.T) {
+	closed := make(chan struct{})
+	defer close(closed)
+	for _, v := range race.Evaluate(t, func(ctx context.Context, op op) error {
+		for op(ctx) != nil {
+			select {
+			case <-closed:
+				return story.ErrBusy
+			case <-time.After(time.Second):
+			}
+		}
+		return nil
+	}) {
+		if v.Outcome != race.Inconclusive || !strings.Contains(v.Detail, "made outside the call") {
+			t.Errorf("got %+v", v)
+		}
+	}
+}
+
+func TestExceptLeavesARuleOut(t *testing.T) {
+	verdicts := race.Evaluate(t, story.Executor(), race.Except("safe-to-share"))
+	if len(verdicts) != 8 || verdicts[7].Rule != "no-goroutine-left" {
+		t.Errorf("got %+v", verdicts)
+	}
+}
+
 func TestUnusualCorrectLoopsAreNotFailed(t *testing.T) {
 	spaced := func(delay func() time.Duration, more func() bool) race.Loop {
 		return func(ctx context.Context, op op) error {
@@ -79,6 +105,10 @@ func TestUnusualCorrectLoopsAreNotFailed(t *testing.T) {
 		"fixed seed, some waits zero": func(ctx context.Context, op op) error {
 			rng := rand.New(rand.NewPCG(1, 2))
 			return spaced(func() time.Duration { return time.Duration(rng.IntN(50)) * time.Millisecond }, func() bool { return true })(ctx, op)
+		},
+		"rounds of three replicas": func(ctx context.Context, op op) error {
+			n := 0
+			return spaced(func() time.Duration { return time.Duration((n-1)%3/2) * time.Second }, func() bool { n++; return n < 6 })(ctx, op)
 		},
 		"limit varies": spaced(func() time.Duration { return time.Second }, func() bool { return rand.IntN(2) == 0 }),
 		"waits first": func(ctx context.Context, op op) error {

@@ -12,7 +12,7 @@ type experiment int
 const (
 	long    experiment = iota // op fails for as long as the loop goes on
 	control                   // the same, as far as the waits that are probed
-	slowOp                    // the same, with attempts that take time
+	slowOp                    // the same, with a first attempt that takes long
 	success
 	inspection // finds out how the loop blocks in a wait
 
@@ -46,7 +46,7 @@ type plan struct {
 	n          int           // the attempt or wait in which the context ends
 	after      time.Duration // how far into that wait, or the deadline
 	succeedAt  int           // the attempt that succeeds, which also ends an endless loop
-	opTime     time.Duration
+	opTime     time.Duration // of the first attempt
 	startDelay time.Duration
 	doneCall   callSite // the call of Done that the loop blocks on
 }
@@ -98,9 +98,12 @@ const (
 	panicked  trouble = "panics"
 	exited    trouble = "calls runtime.Goexit"
 	outlasted trouble = "is still blocked after 200 years of virtual time"
-	stalled   trouble = "spins or hangs: it neither called op nor returned on the real clock"
+	stalled   trouble = "hangs: it neither called op nor returned on the real clock"
+	spinning  trouble = "spins: it kept running, and neither called op nor returned on the real clock"
 	runaway   trouble = "goes on calling op after a success"
 )
+
+func (t trouble) onRealClock() bool { return t == stalled || t == spinning }
 
 var errCause = errors.New("the caller's cause")
 
@@ -117,6 +120,8 @@ func (r *record) succeeded() bool { return len(r.attempts) >= r.succeedAt }
 func (r *record) exhausted() bool {
 	return r.returned && !r.ended && len(r.attempts) > 0 && !r.succeeded()
 }
+
+func (r *record) waitedAfterLast() bool { return r.exhausted() && r.returnedAt > r.lastAttemptEnd() }
 
 // endedAsPlanned is false where the loop was already past attempt or wait n.
 func (r *record) endedAsPlanned() bool { return r.ended && r.attemptsAtEnd == r.n }

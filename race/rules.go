@@ -41,7 +41,7 @@ var rules = []rule{
 	},
 	{
 		name: "sane-waits", judge: saneWaits,
-		holds: "over a long series, waits do not overflow or collapse to zero, and nothing panics",
+		holds: "over a long series, waits do not overflow or collapse to zero, and nothing panics or hangs",
 		fix:   "cap the wait before doubling it, not after",
 	},
 	{
@@ -52,7 +52,7 @@ var rules = []rule{
 	{
 		name: "safe-to-share", judge: safeToShare,
 		holds: "concurrent series on one loop are race-free and do not disturb each other",
-		fix:   "keep counters, backoff and the last error local to the call, and use the top-level functions of math/rand/v2",
+		fix:   "keep counters, backoff and the last error local to the call, and use the top-level functions of math/rand/v2; if series share a budget on purpose, use race.Except",
 	},
 	{
 		name: "no-attempt-on-ended-context", strict: true, judge: noAttemptOnEndedContext,

@@ -108,7 +108,9 @@ func (s *series) op(ctx context.Context) error {
 	}
 	s.exitIfAbandoned()
 
-	time.Sleep(p.opTime)
+	if n == 1 {
+		time.Sleep(p.opTime)
+	}
 	cancelled := n == p.n && s.endInAttempt(ctx, p)
 	sawCancel := cancelled && endsNow(ctx)
 	s.locked(func(r *record) {

@@ -7,9 +7,9 @@ import (
 
 const (
 	// longSeries is past the 1,024 doublings that overflow even a float64.
-	longSeries = 1100
-	// The first waits are probed, and the last of a loop that stops soon enough.
+	longSeries       = 1100
 	firstWaitsProbed = 16
+	laterWaitsProbed = 4
 	lastWaitProbed   = 100
 )
 
@@ -30,19 +30,26 @@ type wait struct {
 
 func (w wait) steady() bool { return w.shortest == w.longest }
 
-// reachOf says how many attempts of the long series are worth probing.
-func reachOf(r *record) int {
-	reach := len(r.attempts)
-	if !r.exhausted() || reach > lastWaitProbed+1 {
-		reach = min(reach, firstWaitsProbed+1)
+// waitsToProbe picks from the long series its first waits, its last, and a few
+// that are longer than any before, since a slow phase may be other code.
+func waitsToProbe(r *record) (probed []int) {
+	waits := r.waits()
+	var longest time.Duration
+	for i, length := range waits[:min(len(waits), lastWaitProbed)] {
+		if r.attempts[i+1].start > year {
+			break
+		}
+		newPhase := length > longest && len(probed) < firstWaitsProbed+laterWaitsProbed
+		if i < firstWaitsProbed || newPhase || i == len(waits)-1 && r.exhausted() {
+			probed = append(probed, i+1)
+		}
+		longest = max(longest, length)
 	}
-	for reach > 1 && r.attempts[reach-1].start > year {
-		reach--
-	}
-	return reach
+	return probed
 }
 
-func shapeOf(reach int, controls []*record) shape {
+func shapeOf(probed []int, controls []*record) shape {
+	reach := slices.Max(append(probed[:len(probed):len(probed)], 0)) + 1
 	s := shape{reach: reach, fewest: reach + 1}
 	for _, r := range controls {
 		if r.trouble == "" {
@@ -53,10 +60,7 @@ func shapeOf(reach int, controls []*record) shape {
 			s.firstAttempt = max(s.firstAttempt, r.attempts[0].start)
 		}
 	}
-	for n := 1; n < reach; n++ {
-		if n > firstWaitsProbed && n < reach-1 {
-			continue
-		}
+	for _, n := range probed {
 		w := wait{n: n, shortest: year}
 		for _, r := range controls {
 			if len(r.attempts) > n {

@@ -39,10 +39,25 @@ func faultyLoops() []Loop {
 			time.Sleep(d)
 			return ctx.Err()
 		}}.run),
+		fault("sleeps-in-slow-phase", endsWait, parts{limit: -1, delay: func(n int) time.Duration { return time.Duration(1+n/30) * time.Second },
+			wait: func(ctx context.Context, d time.Duration) error {
+				if d > time.Second {
+					time.Sleep(d)
+				}
+				return checkedWait(ctx, time.Second)
+			}}.run),
 		fault("blocking-drain-after-stop", endsWait, parts{wait: drainsAfterStop}.run),
 		fault("deadlocks-on-cancel", endsWait, parts{wait: onCancel(lockTwice)}.run),
 
 		fault("stale-error", reported, staleError),
+		fault("nil-when-cancelled-in-last", reported, func(ctx context.Context, op opFunc) error {
+			attempts := 0
+			err := plain(ctx, func(ctx context.Context) error { attempts++; return op(ctx) })
+			if attempts == 3 && ctx.Err() != nil {
+				return nil
+			}
+			return err
+		}),
 		fault("flattens-error", reported, func(ctx context.Context, op opFunc) error {
 			if err := plain(ctx, op); err != nil {
 				return errors.New(err.Error())
@@ -66,6 +81,7 @@ func faultyLoops() []Loop {
 
 		fault("doubling-overflows", sane, parts{limit: -1, delay: overflowing}.run),
 		fault("doubling-overflows-jittered", sane, parts{limit: 50, delay: func(n int) time.Duration { return overflowing(n) + rand.N(baseDelay) }}.run),
+		fault("doubling-overflows-to-a-floor", sane, parts{limit: -1, delay: func(n int) time.Duration { return max(overflowing(n), time.Millisecond) }}.run),
 		fault("jitter-panics-on-tiny-range", sane, parts{delay: func(n int) time.Duration { return rand.N(time.Duration(n) / 2) }}.run),
 		fault("drains-fired-timer", sane, parts{wait: drainsFiredTimer}.run),
 		fault("spins", sane, parts{wait: spin}.run),
@@ -76,6 +92,16 @@ func faultyLoops() []Loop {
 		}}.run),
 
 		fault("unbuffered-result", noneLeft, around(plain, onGoroutine(0))),
+		fault("attempt-timeout-strands-goroutine", noneLeft, around(plain, func(ctx context.Context, op opFunc) error {
+			result := make(chan error)
+			go func() { result <- op(ctx) }()
+			select {
+			case <-time.After(time.Minute):
+				return errors.New("attempt timed out")
+			case err := <-result:
+				return err
+			}
+		})),
 		fault("watcher-outlives-loop", noneLeft, func(ctx context.Context, op opFunc) error {
 			go func() { <-ctx.Done() }()
 			return plain(ctx, op)
@@ -230,6 +256,6 @@ func sharedBackoff() loopFunc {
 	var waits atomic.Int32
 	return func(ctx context.Context, op opFunc) error {
 		waits.Store(0)
-		return parts{delay: func(int) time.Duration { return cappedDoubling(int(waits.Add(1))) }}.run(ctx, op)
+		return parts{delay: func(int) time.Duration { return cappedDoubling(int(waits.Add(1))) + rand.N(time.Millisecond) }}.run(ctx, op)
 	}
 }
