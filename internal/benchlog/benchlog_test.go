@@ -96,6 +96,7 @@ func savedForms() map[string]string {
 		"tput colour":                strings.ReplaceAll(clean, "\n", "\x1b(B\x1b[m\n"),
 		"another container's line":   eachLine(strings.Replace(logged, "goarch", "ready\ngoarch", 1), func(int) string { return "db-1 | " }),
 		"a CI step's env block":      "  goos: linux\n  goarch: amd64\n" + clean,
+		"an env block, then -json":   "  goos: linux\n  goarch: amd64\n" + asJSON(clean),
 		"other JSON after -json":     asJSON(clean) + `  "Action": "s3:PutObject",`,
 		"long line":                  beforeResults(strings.Repeat("x ", 1<<20) + "\n"),
 		"long log in the line":       afterNames(strings.Repeat("x", 1<<17)),

@@ -55,7 +55,7 @@ type testEvent struct {
 
 func (c *cleaner) addText(text string) error {
 	// In the middle of a plain run, JSON is a benchmark's own log.
-	if c.plain.header > 0 || !strings.Contains(text, `"Action"`) {
+	if c.plain.header > 0 && c.plain.begun || !strings.Contains(text, `"Action"`) {
 		return c.plain.addLine(text)
 	}
 	var event testEvent
