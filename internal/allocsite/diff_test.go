@@ -67,6 +67,12 @@ func TestCompareNamesOnlyNewLines(t *testing.T) {
 	}
 }
 
+func TestALineThatIsGoneIsNoSite(t *testing.T) {
+	if d := Compare(rounds(nil, at{"f", "stray", 10, -1.0 / n}), rounds(nil), n); d.Allocs.Sure != 0 || d.Allocs.Sites != nil {
+		t.Errorf("got %+v", d)
+	}
+}
+
 func TestSetUpCancelsOut(t *testing.T) {
 	setUp, op := Origin{Via: "set-up"}, Origin{Via: "op"}
 	r := NewRound(Run{Profile{setUp: {500, 4000}, op: {10, 80}}, Amount{510, 4080}}, Run{Profile{setUp: {500, 4000}, op: {20, 160}}, Amount{520, 4160}}, n)

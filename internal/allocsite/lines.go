@@ -151,7 +151,10 @@ func (l *line) site(m metric, floor float64) Site {
 func sitesOf(lines []*line, m metric, floor float64) []Site {
 	var sites []Site
 	for _, l := range lines {
-		sites = append(sites, l.site(m, floor))
+		// Noise can put a line below zero, so one that is gone can seem to rise.
+		if len(l.new.origins) > 0 {
+			sites = append(sites, l.site(m, floor))
+		}
 	}
 	slices.SortStableFunc(sites, func(a, b Site) int { return cmp.Compare(m(b.PerOp), m(a.PerOp)) })
 	return sites
