@@ -10,7 +10,8 @@ const (
 	controlRuns = 16
 	longRuns    = 32
 	// coinTosses of an even chance all go one way once in 10^19 times.
-	coinTosses = 64
+	coinTosses    = 64
+	confirmations = 7
 	// Goroutines are counted for the whole process, so a start must recur.
 	startRecounts = 4
 )
@@ -93,12 +94,14 @@ func (l *lab) tryTies(w wait) {
 	if w.steady() {
 		l.repeat(coinTosses, tie(tieByClock, w.longest, callSite{}), (*record).declined)
 	}
-	l.repeat(8, tie(tieAtNextCheck, 0, callSite{}), (*record).declined)
-
-	seen := l.repeat(8, tie(inspection, 0, callSite{}), func(r *record) bool { return len(r.attempts) > w.n && r.waits()[w.n-1] > 0 })
+	// These need one series each, but one in which jitter did not make the wait zero.
+	waited := func(r *record) bool { return r.ended || len(r.attempts) > w.n && r.waits()[w.n-1] > 0 }
+	l.repeat(coinTosses, tie(tieAtNextCheck, 0, callSite{}), waited)
+	seen := l.repeat(coinTosses, tie(inspection, 0, callSite{}), waited)
 	switch call := seen.lastDoneCall; {
 	case seen.doneInSelect:
-		l.repeat(8, tie(tieByDeafSelect, 0, call), nil)
+		l.repeat(coinTosses, tie(tieByDeafSelect, 0, call), waited)
+		l.repeat(confirmations, tie(tieByDeafSelect, 0, call), nil)
 	case call.line > 0 && !strings.HasPrefix(call.function, "context."):
 		l.repeat(coinTosses, tie(tieBySlowDone, 2*w.longest, call), nil)
 	}
