@@ -1,0 +1,34 @@
+name: review
+
+on:
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [test, race, bench]
+    name: make ${{ matrix.target }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    env:
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+          cache-dependency-path: "**/go.sum"
+      - run: make "$TARGET"
+      - name: Put the report in the job summary
+        if: ${{ !cancelled() && matrix.target != 'test' }}
+        run: cat "results/latest/$TARGET.md" >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() && matrix.target != 'test' }}
+        with:
+          name: ${{ matrix.target }}-report
+          path: results/latest/*.*

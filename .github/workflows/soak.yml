@@ -1,0 +1,30 @@
+name: soak
+
+on:
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  stress:
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    env:
+      # New seeds each night: the run's number, then the shard's.
+      SEED: ${{ github.run_number }}${{ matrix.shard }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+      - run: make stress SERIES=50000000 SEED="$SEED"
+      - name: Put the report in the job summary
+        if: ${{ !cancelled() }}
+        run: cat results/latest/race.md >> "$GITHUB_STEP_SUMMARY"

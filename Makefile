@@ -1,0 +1,112 @@
+# Run `make help` for the targets.
+
+SERIES ?= 1000000
+SEED ?= 1
+ROUNDS ?= 6
+# A fixed count keeps the per-operation figures the same on a slow or busy machine.
+BENCHTIME ?= 100000x
+
+OUT := results/latest
+BIN := results/latest/bin
+BASELINE := results/baseline.txt
+# Only the executor gates. What other loops allocate is their own business.
+GATED := /impl=retry-
+SURVEY := go -C bench/survey
+SAVING = RETRYLAB_EVIDENCE="$(CURDIR)/$(OUT)"
+
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+
+# $(call rounds,BINARY,FLAGS,FILE) runs all the benchmarks once in each round, so
+# that a noisy second does not land on one implementation. A failed run stays in
+# FILE, for allocgate to refuse.
+rounds = rm -f $(3); i=0; while [ $$i -lt $(ROUNDS) ]; do i=$$((i + 1)); \
+	echo "$(3): round $$i of $(ROUNDS)"; $(1) -test.run '^$$' $(2) >> $(3) 2>&1 || break; done
+usable = $(BIN)/allocgate compare $(1) $(1) > /dev/null || $(BIN)/allocgate compare $(1) $(1)
+
+.NOTPARALLEL:
+.PHONY: all help test leaks race stress bench gate baseline survey scale report lint
+.PHONY: allocgate out series survey-verdicts survey-bench evidence
+
+all: leaks race bench ## the main job: leak checks, race stress, benchmarks and the gate
+
+help: ## this list
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
+	@echo "Variables: SERIES=$(SERIES) SEED=$(SEED) for the stress, ROUNDS=$(ROUNDS) BENCHTIME=$(BENCHTIME) for benchmarks."
+	@echo "Reports go to $(OUT)/."
+
+test: ## the tests of both modules
+	go test ./...
+	$(SURVEY) test ./...
+
+leaks: ## every outcome of the executor through leakcheck
+	go test -count=1 -v -run TestNoOutcomeStartsAGoroutine ./retry
+
+race: stress survey-verdicts ## under -race: the stress, the kit, the HTTP soak and the survey's verdicts
+	$(SAVING) go test -race -count=1 -skip '^TestStress$$' ./retry ./leakcheck ./race ./internal/specimen ./internal/labelcall
+	@echo "Report: $(OUT)/race.md"
+
+stress: out ## the -race stress alone
+	@rm -f $(OUT)/race.md
+	$(SAVING) go test -race -count=1 -timeout 0 -v -run '^(TestStress|TestErrIsReadAfterEverySelect)$$' ./race \
+		-stress.series=$(SERIES) -stress.seed=$(SEED)
+
+bench: gate survey-bench ## benchmarks, benchstat and the allocation gate, then the survey's benchmarks
+	@echo "Reports: $(OUT)/bench.md and $(OUT)/survey-bench.md"
+
+gate: series ## the same without the survey
+	$(BIN)/allocgate compare -filter $(GATED) -locate -col /impl -format markdown -o $(OUT)/bench.md $(BASELINE) $(OUT)/series.txt
+
+baseline: series ## accept today's allocations, as a change to commit
+	@$(call usable,$(OUT)/series.txt)
+	cp $(OUT)/series.txt $(OUT)/baseline.txt
+	mv $(OUT)/baseline.txt $(BASELINE)
+
+survey: survey-verdicts survey-bench ## public libraries: the verdict matrix and benchstat
+	@cat $(OUT)/survey-verdicts.md $(OUT)/survey-bench.md > $(OUT)/survey.md
+	@cat $(OUT)/survey-verdicts.md
+	@echo "Report: $(OUT)/survey.md"
+
+scale: out allocgate ## up to a million waiting series (minutes, and 4 GB of memory)
+	$(SURVEY) test -c -o "$(CURDIR)/$(BIN)/survey.test"
+	@$(call rounds,$(BIN)/survey.test,-test.bench Scale -test.benchtime 1x,$(OUT)/scale.txt)
+	@$(call rounds,$(BIN)/survey.test,-test.bench Contention -test.benchtime 1000000x,$(OUT)/contention.txt)
+	go tool benchstat -table /series -row /impl $(OUT)/scale.txt
+	go tool benchstat -col /impl $(OUT)/contention.txt
+
+# Everything is measured into a staging directory, and moved into place at the end.
+report: ## rerun everything, and regenerate results/ and REPORT.md (about 15 minutes)
+	rm -rf $(OUT)/report
+	$(MAKE) evidence OUT=$(OUT)/report ROUNDS=10 BENCHTIME=200ms
+	$(SURVEY) run ./report -root ../.. -from ../../$(OUT)/report
+
+evidence: leaks race series survey-bench scale
+	go test -run '^$$' -bench Compare -benchtime 1x ./cmd/allocgate > $(OUT)/allocgate.txt
+
+lint: ## build, vet, golangci-lint and actionlint
+	GOBIN="$(CURDIR)/$(BIN)" go install $(GOLANGCI_LINT)
+	GOBIN="$(CURDIR)/$(BIN)" go install $(ACTIONLINT)
+	go build ./... && go vet ./... && $(BIN)/golangci-lint run ./...
+	$(BIN)/golangci-lint run --build-tags race ./race
+	cd bench/survey && go build ./... && go vet ./... && ../../$(BIN)/golangci-lint run ./...
+	$(BIN)/actionlint .github/workflows/*.yml
+
+out:
+	@mkdir -p $(OUT)
+
+allocgate:
+	go build -o $(BIN)/allocgate ./cmd/allocgate
+
+series: out allocgate
+	@rm -f $(OUT)/bench.md
+	go test -c -o $(BIN)/series.test ./bench
+	@$(call rounds,$(BIN)/series.test,-test.bench Series -test.benchtime $(BENCHTIME),$(OUT)/series.txt)
+
+survey-verdicts: out
+	$(SAVING) $(SURVEY) test -race -count=1 -run TestVerdicts .
+
+survey-bench: out allocgate
+	$(SURVEY) test -c -o "$(CURDIR)/$(BIN)/survey.test"
+	@$(call rounds,$(BIN)/survey.test,-test.bench Survey -test.benchtime $(BENCHTIME),$(OUT)/survey.txt)
+	@$(call usable,$(OUT)/survey.txt)
+	@{ printf '\n## Survey: benchstat\n\n```text\n' && go tool benchstat -col /impl $(OUT)/survey.txt && echo '```'; } > $(OUT)/survey-bench.md
