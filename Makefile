@@ -54,7 +54,7 @@ stress: out ## the -race stress alone
 bench: gate survey-bench ## benchmarks, benchstat and the allocation gate, then the survey's benchmarks
 	@echo "Reports: $(OUT)/bench.md and $(OUT)/survey-bench.md"
 
-gate: series ## the same without the survey
+gate: series ## benchmarks, benchstat and the allocation gate alone
 	$(BIN)/allocgate compare -filter $(GATED) -locate -col /impl -format markdown -o $(OUT)/bench.md $(BASELINE) $(OUT)/series.txt
 
 baseline: series ## accept today's allocations, as a change to commit
@@ -75,9 +75,9 @@ scale: out allocgate ## up to a million waiting series (minutes, and 4 GB of mem
 	go tool benchstat -col /impl $(OUT)/contention.txt
 
 # Everything is measured into a staging directory, and moved into place at the end.
-report: ## rerun everything, and regenerate results/ and REPORT.md (about 15 minutes)
+report: ## rerun everything, and regenerate results/ and REPORT.md (about 35 minutes)
 	rm -rf $(OUT)/report
-	$(MAKE) evidence OUT=$(OUT)/report ROUNDS=10 BENCHTIME=200ms
+	$(MAKE) evidence OUT=$(OUT)/report ROUNDS=30 BENCHTIME=200ms
 	$(SURVEY) run ./report -root ../.. -from ../../$(OUT)/report
 
 evidence: leaks race series survey-bench scale
