@@ -75,7 +75,7 @@ scale: out allocgate ## up to a million waiting series (minutes, and 4 GB of mem
 	go tool benchstat -col /impl $(OUT)/contention.txt
 
 # Everything is measured into a staging directory, and moved into place at the end.
-report: ## rerun everything, and regenerate results/ and REPORT.md (about 35 minutes)
+report: ## rerun everything, and regenerate results/ and REPORT.md (about 40 minutes)
 	rm -rf $(OUT)/report
 	$(MAKE) evidence OUT=$(OUT)/report ROUNDS=30 BENCHTIME=200ms
 	$(SURVEY) run ./report -root ../.. -from ../../$(OUT)/report
