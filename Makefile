@@ -35,9 +35,11 @@ help: ## this list
 	@echo "Variables: SERIES=$(SERIES) SEED=$(SEED) for the stress, ROUNDS=$(ROUNDS) BENCHTIME=$(BENCHTIME) for benchmarks."
 	@echo "Reports go to $(OUT)/."
 
+# The survey's tests read REPORT.md and results/, which lie outside their module,
+# where Go's test cache sees no change.
 test: ## the tests of both modules
 	go test ./...
-	$(SURVEY) test ./...
+	$(SURVEY) test -count=1 ./...
 
 leaks: ## every outcome of the executor through leakcheck
 	go test -count=1 -v -run TestNoOutcomeStartsAGoroutine ./retry
