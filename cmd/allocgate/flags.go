@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/retrylab/retrylab/internal/benchrun"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchrun"
 )
 
 const overview = `allocgate fails a change that makes a Go benchmark allocate more.

@@ -12,10 +12,10 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchrun"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/gatereport"
 	"github.com/retrylab/retrylab/internal/benchlog"
-	"github.com/retrylab/retrylab/internal/benchrun"
-	"github.com/retrylab/retrylab/internal/gate"
-	"github.com/retrylab/retrylab/internal/gatereport"
 	"github.com/retrylab/retrylab/internal/shell"
 )
 

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/retrylab/retrylab/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
 	"github.com/retrylab/retrylab/internal/benchlog"
 )
 

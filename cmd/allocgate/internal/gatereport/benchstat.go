@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 	"github.com/retrylab/retrylab/internal/benchlog"
-	"github.com/retrylab/retrylab/internal/gate"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/retrylab/retrylab/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 	"github.com/retrylab/retrylab/internal/benchlog"
-	"github.com/retrylab/retrylab/internal/gate"
 )
 
 // Report is a verdict with what a reader needs around it.

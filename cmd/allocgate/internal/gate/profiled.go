@@ -3,7 +3,7 @@ package gate
 import (
 	"slices"
 
-	"github.com/retrylab/retrylab/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
 	"github.com/retrylab/retrylab/internal/benchlog"
 )
 

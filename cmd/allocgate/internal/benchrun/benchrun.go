@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/retrylab/retrylab/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/gitref"
 	"github.com/retrylab/retrylab/internal/benchlog"
-	"github.com/retrylab/retrylab/internal/gate"
-	"github.com/retrylab/retrylab/internal/gitref"
 )
 
 // Options says what to benchmark, from the current directory.

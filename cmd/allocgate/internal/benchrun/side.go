@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
 )
 
 // side is one source tree and the test binaries built from it.

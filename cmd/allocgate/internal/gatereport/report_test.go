@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/retrylab/retrylab/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 	"github.com/retrylab/retrylab/internal/benchlog"
-	"github.com/retrylab/retrylab/internal/gate"
 )
 
 func judged(t *testing.T, old, current string) (Report, *benchlog.Log) {

@@ -3,9 +3,9 @@ package gatereport
 import (
 	"encoding/json"
 
-	"github.com/retrylab/retrylab/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 	"github.com/retrylab/retrylab/internal/benchlog"
-	"github.com/retrylab/retrylab/internal/gate"
 )
 
 // formatVersion changes only if a field is removed or changes its meaning.
