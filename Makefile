@@ -45,7 +45,7 @@ leaks: ## every outcome of the executor through leakcheck
 	go test -count=1 -v -run TestNoOutcomeStartsAGoroutine ./retry
 
 race: stress survey-verdicts ## under -race: the stress, the kit, the HTTP soak and the survey's verdicts
-	$(SAVING) go test -race -count=1 -skip '^TestStress$$' ./retry ./leakcheck ./race ./internal/specimen ./retry/internal/labelcall
+	$(SAVING) go test -race -count=1 -skip '^TestStress$$' ./retry ./leakcheck ./race ./internal/executor/mutants ./retry/internal/labelcall
 	@echo "Report: $(OUT)/race.md"
 
 stress: out ## the -race stress alone

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	saved "github.com/retrylab/retrylab/internal/evidence"
-	"github.com/retrylab/retrylab/internal/specimen"
+	"github.com/retrylab/retrylab/race/internal/specimen"
 )
 
 var specimenRuns = flag.Int("specimen.runs", 1, "times to check each specimen")

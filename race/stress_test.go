@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/retrylab/retrylab/internal/contract"
 	"github.com/retrylab/retrylab/internal/evidence"
-	"github.com/retrylab/retrylab/internal/stress"
+	"github.com/retrylab/retrylab/internal/executor/contract"
+	"github.com/retrylab/retrylab/internal/executor/stress"
 	"github.com/retrylab/retrylab/retry"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/retrylab/retrylab/internal/contract"
+	"github.com/retrylab/retrylab/internal/executor/contract"
 	"github.com/retrylab/retrylab/retry"
 )
 

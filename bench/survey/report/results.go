@@ -15,7 +15,7 @@ import (
 	"github.com/retrylab/retrylab/bench/survey"
 	"github.com/retrylab/retrylab/internal/benchlog"
 	"github.com/retrylab/retrylab/internal/evidence"
-	"github.com/retrylab/retrylab/internal/stress"
+	"github.com/retrylab/retrylab/internal/executor/stress"
 	"github.com/retrylab/retrylab/race"
 )
 

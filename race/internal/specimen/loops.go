@@ -1,3 +1,5 @@
+// Package specimen holds retry loops with one known fault each, and correct ones
+// written in different ways. Every rule is tested against both.
 package specimen
 
 import (

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/contract"
+	"github.com/retrylab/retrylab/internal/executor/contract"
 	"github.com/retrylab/retrylab/retry"
 )
 

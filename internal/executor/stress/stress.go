@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/retrylab/retrylab/internal/contract"
+	"github.com/retrylab/retrylab/internal/executor/contract"
 )
 
 // Config sets the volume. The seed fixes each series' script, but not the

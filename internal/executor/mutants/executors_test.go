@@ -1,4 +1,4 @@
-package specimen
+package mutants
 
 import (
 	"fmt"
@@ -6,15 +6,15 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/retrylab/retrylab/internal/contract"
 	"github.com/retrylab/retrylab/internal/evidence"
-	"github.com/retrylab/retrylab/internal/stress"
+	"github.com/retrylab/retrylab/internal/executor/contract"
+	"github.com/retrylab/retrylab/internal/executor/stress"
 	"github.com/retrylab/retrylab/retry"
 )
 
 func TestEachExecutorIsCaughtByItsCheck(t *testing.T) {
 	const module = "github.com/retrylab/retrylab"
-	forbidden, err := contract.ForbiddenSyntax(".", module+"/retry", module+"/internal/contract")
+	forbidden, err := contract.ForbiddenSyntax(".", module+"/retry", module+"/internal/executor/contract")
 	if err != nil {
 		t.Fatal(err)
 	}

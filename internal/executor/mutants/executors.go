@@ -1,6 +1,6 @@
-// Package specimen holds retry loops with one known fault each, and correct ones
-// written in different ways. The lab's checks are tested against both.
-package specimen
+// Package mutants holds executors with one known fault each, and correct ones
+// written in different ways. The contract's checks are tested against both.
+package mutants
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/retrylab/retrylab/internal/contract"
+	"github.com/retrylab/retrylab/internal/executor/contract"
 	"github.com/retrylab/retrylab/retry"
 )
 
