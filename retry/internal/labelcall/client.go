@@ -4,10 +4,11 @@
 // It assumes a server that stores labels by Idempotency-Key, and reads its
 // answers like this. Check each line against your own server.
 //
-//	2xx with a label          stop: created
-//	409, 429, 503             retry, after any Retry-After
-//	other 4xx                 stop: rejected
-//	no answer, 3xx, other 5xx lookup: the label may exist
+//	2xx with a label             stop: created
+//	408, 409, 429, 503           retry, after any Retry-After
+//	other 4xx to a first attempt stop: rejected
+//	other 4xx to a later one     lookup: an earlier attempt may have made the label
+//	no answer, 3xx, other 5xx    lookup: the label may exist
 package labelcall
 
 import (
@@ -43,7 +44,7 @@ type Result struct {
 }
 
 var (
-	// ErrRejected reports a final 4xx.
+	// ErrRejected reports a final 4xx to the first attempt.
 	ErrRejected = errors.New("label rejected")
 	// ErrRetryLater reports a hint too long to wait for. Schedule the same intent
 	// for after [Result.RetryAfter].
@@ -63,8 +64,9 @@ type Client struct {
 }
 
 // Create sends the intent up to three times. With a nil error, the label was
-// created or the decision is [retry.ActionLookup]. After ErrRejected there is no
-// label; after any other error there may be one, so look it up.
+// created or the decision is [retry.ActionLookup]. After ErrRejected this call has
+// made no label, though an earlier call with the same intent may have. After any
+// other error there may be one, so look it up.
 func (c *Client) Create(ctx context.Context, intent Intent) (Result, error) {
 	body, err := json.Marshal(intent)
 	if err != nil {
@@ -111,19 +113,33 @@ func decide(r Result) retry.RetryDecision {
 		return retry.RetryDecision{Action: retry.ActionLookup}
 	case isRetryable(r.LastStatus) && r.RetryAfter <= longestWait:
 		return retry.RetryDecision{Action: retry.ActionRetry, WaitSeconds: int(r.RetryAfter / time.Second)}
-	case r.Label != "" || isRetryable(r.LastStatus) || r.LastStatus/100 == 4:
+	case isRetryable(r.LastStatus): // with a hint too long to wait for
+		return retry.RetryDecision{Action: retry.ActionStop}
+	case r.Label != "" || isRejected(r):
 		return retry.RetryDecision{Action: retry.ActionStop}
 	}
 	return retry.RetryDecision{Action: retry.ActionLookup}
 }
 
+// isRejected reports whether the server surely made no label. A 4xx speaks only
+// for its own attempt: an earlier one may have stored the label and answered 503,
+// before the credentials expired.
+func isRejected(r Result) bool {
+	return r.LastStatus/100 == 4 && r.Attempts == 1
+}
+
 func isRetryable(status int) bool {
-	return status == http.StatusConflict || status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
+	switch status {
+	case http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		return true
+	}
+	return false
 }
 
 // Lookup returns the intent's label, or "" if the server has none yet.
 func (c *Client) Lookup(ctx context.Context, intent Intent) (string, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.BaseURL+"/labels?key="+url.QueryEscape(intent.IdempotencyKey), nil)
+	address := c.BaseURL + "/labels?key=" + url.QueryEscape(intent.IdempotencyKey)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return "", err
 	}
@@ -143,7 +159,10 @@ type answer struct {
 func (c *Client) send(req *http.Request) (answer, error) {
 	// Following a 301, 302 or 303 would turn the POST into a GET, whose 200 is no
 	// created label.
-	client := http.Client{Transport: c.Transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{
+		Transport:     c.Transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	resp, err := client.Do(req)
 	if err != nil {
 		return answer{}, err

@@ -38,7 +38,11 @@ func TestMapping(t *testing.T) {
 		"503 after the commit":    {[]reply{{commit: true, status: 503}, created}, 2, 201, stop, "L1", nil},
 		"always busy":             {[]reply{busy}, 3, 503, again, "", retry.ErrAttemptsExhausted},
 		"400":                     {[]reply{{status: 400}}, 1, 400, stop, "", ErrRejected},
-		"422 with a hint":         {[]reply{busy, hinted(422, "900")}, 2, 422, stop, "", ErrRejected},
+		"422 with a hint":         {[]reply{hinted(422, "900")}, 1, 422, stop, "", ErrRejected},
+		"401 after the commit":    {[]reply{{commit: true, status: 503}, {status: 401}}, 2, 401, lookup, "", nil},
+		"422 after 409":           {[]reply{{commit: true, status: 409}, {status: 422}}, 2, 422, lookup, "", nil},
+		"408, created":            {[]reply{{status: 408}, created}, 2, 201, stop, "L1", nil},
+		"always 408":              {[]reply{{status: 408}}, 3, 408, again, "", retry.ErrAttemptsExhausted},
 		"500":                     {[]reply{{commit: true, status: 500}}, 1, 500, lookup, "", nil},
 		"504":                     {[]reply{{status: 504}}, 1, 504, lookup, "", nil},
 		"lost response":           {[]reply{{commit: true}}, 1, 0, lookup, "", nil},
@@ -56,7 +60,9 @@ func TestMapping(t *testing.T) {
 			client, openBodies := server.client()
 
 			got, err := client.Create(t.Context(), intent)
-			if got.Attempts != c.posts || got.LastStatus != c.status || got.Decision.Action != c.action || got.Label != c.label || !errors.Is(err, c.err) {
+			sentAsWanted := got.Attempts == c.posts && got.LastStatus == c.status
+			endedAsWanted := got.Decision.Action == c.action && got.Label == c.label && errors.Is(err, c.err)
+			if !sentAsWanted || !endedAsWanted {
 				t.Errorf("got %+v, %v\nwant %+v", got, err, c)
 			}
 			want := slices.Repeat([]post{{"k 1&2", `{"request_id":"r-1","parcel_id":"p-1"}`}}, c.posts)
@@ -100,7 +106,8 @@ func TestHintIsNeverShortened(t *testing.T) {
 	}
 
 	got, err := client.Create(t.Context(), intent)
-	if !errors.Is(err, ErrRetryLater) || got.RetryAfter != 61*time.Second || got.Attempts != 2 || !slices.Equal(waits, []time.Duration{time.Minute}) {
+	handedBack := errors.Is(err, ErrRetryLater) && got.RetryAfter == 61*time.Second
+	if !handedBack || got.Attempts != 2 || !slices.Equal(waits, []time.Duration{time.Minute}) {
 		t.Errorf("got %+v, %v, after waits of %v", got, err, waits)
 	}
 }
@@ -130,8 +137,8 @@ func TestCancelAfterCommitLeavesALabelToLookUp(t *testing.T) {
 	client, _ := server.client()
 
 	got, err := client.Create(ctx, intent)
-	if !errors.Is(err, context.Canceled) || got.Decision != (retry.RetryDecision{}) || got.Label != "" ||
-		got.LastStatus != 503 || !errors.Is(got.LastErr, context.Canceled) {
+	noAnswer := errors.Is(err, context.Canceled) && got.Decision == retry.RetryDecision{} && got.Label == ""
+	if !noAnswer || got.LastStatus != 503 || !errors.Is(got.LastErr, context.Canceled) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	if label, err := client.Lookup(t.Context(), intent); label != "L1" {

@@ -42,11 +42,15 @@ type labelServer struct {
 }
 
 func startServer(script func(requestID string, n int) reply) *labelServer {
-	s := &labelServer{script: script, byKey: map[string]string{}, byRequest: map[string][]string{}, posts: map[string][]post{}}
+	s := &labelServer{
+		script: script, byKey: map[string]string{}, byRequest: map[string][]string{}, posts: map[string][]post{},
+	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /labels", s.create)
 	mux.HandleFunc("GET /labels", s.lookUp)
-	mux.HandleFunc("/elsewhere", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"label_id":"not ours"}`) })
+	mux.HandleFunc("/elsewhere", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"label_id":"not ours"}`)
+	})
 	s.Server = httptest.NewServer(mux)
 	return s
 }

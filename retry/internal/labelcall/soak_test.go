@@ -39,14 +39,18 @@ func newSoakCase(t *testing.T, i int, rng *rand.Rand) *soakCase {
 	id := strconv.Itoa(i)
 	c := &soakCase{intent: Intent{RequestID: id, ParcelID: "p" + id, IdempotencyKey: "k" + id}, ctx: ctx}
 	for n := range c.replies {
-		// Every fault can come before or after the label is stored.
-		fault := reply{commit: rng.IntN(2) == 0}
+		fault := reply{commit: rng.IntN(2) == 0} // The label may be stored before the fault.
 		switch percent := rng.IntN(100); {
-		case percent < 40:
+		case percent < 34:
 			fault.status = http.StatusServiceUnavailable
-		case percent < 48:
+		case percent < 44:
+			fault.status = http.StatusRequestTimeout
+		case percent < 52:
 			fault.hangUp = cancel
-		case percent >= 58:
+		case percent < 60: // The connection drops.
+		case percent < 72:
+			fault = reply{status: http.StatusUnauthorized}
+		default:
 			fault = created
 		}
 		c.replies[n] = fault
@@ -106,7 +110,20 @@ func (c *soakCase) count(server *labelServer, tally *evidence.Soak) {
 	tally.MostPosts = max(tally.MostPosts, len(posts))
 	tally.Duplicates += max(len(labels)-1, 0)
 
+	if errors.Is(c.err, ErrRejected) {
+		tally.RejectedWithLabel += min(len(labels), 1)
+	}
+
 	sent := c.replies[:min(len(posts), 3)]
+	countFaults(sent, tally)
+	endedAsScripted := len(sent) > 0 && c.countEnd(sent, len(labels) > 0, tally)
+	knowsItsLabel := c.result.Label+c.found == strings.Join(labels, ",")
+	if !endedAsScripted || !knowsItsLabel || c.result.Attempts != len(posts) {
+		tally.Disagreements++
+	}
+}
+
+func countFaults(sent []reply, tally *evidence.Soak) {
 	for _, r := range sent {
 		switch {
 		case r.hangUp != nil:
@@ -115,39 +132,66 @@ func (c *soakCase) count(server *labelServer, tally *evidence.Soak) {
 			tally.Dropped++
 		case r.status == http.StatusServiceUnavailable:
 			tally.Refused++
+		case r.status == http.StatusRequestTimeout:
+			tally.TimedOut++
+		case r.status == http.StatusUnauthorized:
+			tally.Denied++
 		}
-	}
-	asScripted := false
-	if len(sent) > 0 {
-		switch last := sent[len(sent)-1]; {
-		case last.hangUp != nil:
-			tally.Cancelled++
-			tally.CancelledWithLabel += min(len(labels), 1)
-			asScripted = errors.Is(c.err, context.Canceled) && c.result.Decision == retry.RetryDecision{}
-		case last.status == 0:
-			tally.LookedUp++
-			asScripted = c.err == nil && c.result.Decision.Action == retry.ActionLookup
-		case last.status == http.StatusCreated:
-			tally.Created++
-			asScripted = c.err == nil && c.result.Label != ""
-		default:
-			tally.Exhausted++
-			asScripted = errors.Is(c.err, retry.ErrAttemptsExhausted) && len(posts) == 3
-		}
-	}
-	if !asScripted || c.result.Attempts != len(posts) || c.result.Label+c.found != strings.Join(labels, ",") {
-		tally.Disagreements++
 	}
 }
 
+// countEnd counts how the script ended, and reports whether Create said the same.
+func (c *soakCase) countEnd(sent []reply, hasLabel bool, tally *evidence.Soak) bool {
+	toldToLookUp := c.err == nil && c.result.Decision.Action == retry.ActionLookup
+	switch last := sent[len(sent)-1]; {
+	case last.hangUp != nil:
+		tally.Cancelled++
+		if hasLabel {
+			tally.CancelledWithLabel++
+		}
+		return errors.Is(c.err, context.Canceled) && c.result.Decision == retry.RetryDecision{}
+	case last.status == 0:
+		tally.LookedUp++
+		return toldToLookUp
+	case last.status == http.StatusUnauthorized && len(sent) == 1:
+		tally.Rejected++
+		return errors.Is(c.err, ErrRejected)
+	case last.status == http.StatusUnauthorized:
+		tally.LookedUp++
+		if hasLabel {
+			tally.DeniedWithLabel++
+		}
+		return toldToLookUp
+	case last.status == http.StatusCreated:
+		tally.Created++
+		return c.err == nil && c.result.Label != ""
+	}
+	tally.Exhausted++
+	return errors.Is(c.err, retry.ErrAttemptsExhausted) && len(sent) == 3
+}
+
 func soakFailure(s evidence.Soak) error {
+	rarest := min(s.Created, s.LookedUp, s.Exhausted, s.Rejected, s.CancelledWithLabel, s.DeniedWithLabel, s.TimedOut)
 	switch {
+	case s.RejectedWithLabel > 0:
+		return fmt.Errorf("a rejected intent has a label: %+v", s)
 	case s.Duplicates > 0 || s.Disagreements > 0 || s.MostPosts > 3:
 		return fmt.Errorf("the client and the server disagree: %+v", s)
-	case min(s.Created, s.LookedUp, s.Exhausted, s.CancelledWithLabel) < s.Intents/50:
+	case rarest < s.Intents/50:
 		return fmt.Errorf("an outcome was hardly exercised: %+v", s)
 	}
 	return nil
+}
+
+func takeTimeoutAsFinal(c *Client) {
+	transport := c.Transport
+	c.Transport = roundTripper(func(req *http.Request) (*http.Response, error) {
+		resp, err := transport.RoundTrip(req)
+		if err == nil && resp.StatusCode == http.StatusRequestTimeout {
+			resp.StatusCode = http.StatusBadRequest
+		}
+		return resp, err
+	})
 }
 
 func changeKeyEachAttempt(c *Client) {
@@ -173,4 +217,10 @@ func TestSoak(t *testing.T) {
 	tally.FaultyIntents, tally.FaultyDuplicates = faulty.Intents, faulty.Duplicates
 	t.Logf("%+v", tally)
 	evidence.Save(t, tally)
+}
+
+func TestSoakCatchesAFalseRejection(t *testing.T) {
+	if tally := soak(t, faultyIntents, takeTimeoutAsFinal); soakFailure(tally) == nil || tally.RejectedWithLabel == 0 {
+		t.Errorf("a client that takes 408 as final got through: %+v", tally)
+	}
 }
