@@ -48,14 +48,16 @@ type pooledTimer struct {
 }
 
 func (p *TimerPool) grow(d time.Duration) *pooledTimer {
-	t := &pooledTimer{timer: time.NewTimer(d)}
-	t.handle = RetryTimer{C: t.timer.C, Stop: func() {
+	timer := time.NewTimer(d)
+	// Under GODEBUG=asynctimerchan=1 the channel is buffered and a fired timer's
+	// tick can still arrive, so such a timer is not reused.
+	neverTicksLate := cap(timer.C) == 0
+	t := &pooledTimer{timer: timer}
+	t.handle = RetryTimer{C: timer.C, Stop: func() {
 		if !t.lent.Swap(false) {
 			return
 		}
-		// Under GODEBUG=asynctimerchan=1 the channel is buffered and a fired
-		// timer's tick can still arrive, so that timer is not reused.
-		if t.timer.Stop() || cap(t.timer.C) == 0 {
+		if timer.Stop() || neverTicksLate {
 			p.idle.Put(t)
 		}
 	}}
