@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/retrylab/retrylab/internal/story"
@@ -17,16 +16,4 @@ func BenchmarkSeries(b *testing.B) {
 		{Name: "timer-per-wait", New: timerPerWait},
 		{Name: "goroutine-per-attempt", New: goroutinePerAttempt},
 	})
-}
-
-func Example() {
-	for _, s := range story.All()[:3] {
-		ctx, cancel := s.Context()
-		fmt.Println(s.Name, s.Series(ctx, story.Impl{New: timeAfter})())
-		cancel()
-	}
-	// Output:
-	// first-try <nil>
-	// already-cancelled <nil>
-	// two-retries <nil>
 }

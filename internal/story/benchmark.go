@@ -1,6 +1,7 @@
 package story
 
 import (
+	"context"
 	"math"
 	"runtime"
 	"sync"
@@ -23,26 +24,18 @@ func Benchmark(b *testing.B, impls []Impl) {
 func (s Story) benchmark(b *testing.B, impl Impl) {
 	ctx, cancel := s.Context()
 	defer cancel()
-	workers := 1
-	if s.parallel {
-		workers = runtime.GOMAXPROCS(0)
-	}
+	workers := s.workers(ctx, impl)
 
 	// b.RunParallel would start its goroutines inside the measurement.
 	var warm, finished sync.WaitGroup
 	start := make(chan struct{})
-	loop := impl.New(s.wait)
-	for w := range workers {
-		if impl.Unshared {
-			loop = impl.New(s.wait)
-		}
-		series := s.series(ctx, impl, loop)
+	for w, series := range workers {
 		warm.Add(1)
 		finished.Go(func() {
 			err := series()
 			warm.Done()
 			<-start
-			for i := w; i < b.N && err == nil; i += workers {
+			for i := w; i < b.N && err == nil; i += len(workers) {
 				err = series()
 			}
 			if err != nil {
@@ -55,6 +48,22 @@ func (s Story) benchmark(b *testing.B, impl Impl) {
 		close(start)
 		finished.Wait()
 	})
+}
+
+// workers returns a function that runs one series, for each of the story's goroutines.
+func (s Story) workers(ctx context.Context, impl Impl) []func() error {
+	workers := make([]func() error, 1)
+	if s.parallel {
+		workers = make([]func() error, runtime.GOMAXPROCS(0))
+	}
+	loop := impl.New(s.wait)
+	for i := range workers {
+		if impl.Unshared {
+			loop = impl.New(s.wait)
+		}
+		workers[i] = s.series(ctx, impl, loop)
+	}
+	return workers
 }
 
 func measure(b *testing.B, run func()) {

@@ -35,6 +35,16 @@ func Floor() Impl {
 	}}
 }
 
+// NeverStopped is the executor on timers whose Stop does nothing. It shows what the
+// contract's Stop costs.
+func NeverStopped() Impl {
+	return Impl{Name: "never-stopped", New: func(wait time.Duration) Loop {
+		return executor(func(time.Duration) retry.RetryTimer {
+			return retry.RetryTimer{C: time.After(wait), Stop: func() {}}
+		})
+	}}
+}
+
 // Executor is the executor as a service wires it, with its own waits.
 func Executor() Loop {
 	var pool retry.TimerPool

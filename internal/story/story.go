@@ -87,29 +87,44 @@ func (s Story) Series(ctx context.Context, impl Impl) func() error {
 }
 
 func (s Story) series(ctx context.Context, impl Impl, loop Loop) func() error {
-	ending := newEndsInWait(ctx)
+	state := &seriesState{ending: newEndsInWait(ctx)}
 	if s.cancel == inWait {
-		ctx = ending
+		ctx = &state.ending
 	}
 	failure := impl.Failure(ErrBusy)
-	attempts := 0
 	op := func(context.Context) error {
-		attempts++
-		if attempts == s.succeedAt {
+		state.attempts++
+		if state.attempts == s.succeedAt {
 			return nil
 		}
-		ending.doneCallsLeft = impl.DonePolls + 1
+		state.ending.doneCallsLeft = impl.DonePolls + 1
 		return failure
 	}
 	return func() error {
-		attempts, ending.doneCallsLeft, ending.ended = 0, 0, false
+		state.attempts, state.ending.doneCallsLeft, state.ending.ended = 0, 0, false
 		err := loop(ctx, op)
-		if attempts < s.minAttempts || attempts > s.maxAttempts || (err == nil) != (s.succeedAt > 0) ||
-			s.cancel != never && !errors.Is(err, context.Canceled) {
-			return errors.Join(fmt.Errorf("story %s did not happen: it ended after %d attempt(s)", s.Name, attempts), err)
+		if !s.happened(state.attempts, err) {
+			return errors.Join(fmt.Errorf("%s did not happen: it ended after %d attempt(s)", s.Name, state.attempts), err)
 		}
 		return nil
 	}
+}
+
+// seriesState is all that the benchmark itself writes to in a series.
+type seriesState struct {
+	attempts int
+	ending   endsInWait
+	_        [128]byte // keeps two workers' states out of one cache line
+}
+
+func (s *Story) happened(attempts int, err error) bool {
+	switch {
+	case attempts < s.minAttempts || attempts > s.maxAttempts:
+		return false
+	case s.cancel != never:
+		return errors.Is(err, context.Canceled)
+	}
+	return (err == nil) == (s.succeedAt > 0)
 }
 
 // endsInWait is cancelled when the loop asks for Done in order to wait. Unlike a
@@ -122,8 +137,8 @@ type endsInWait struct {
 	ended         bool
 }
 
-func newEndsInWait(parent context.Context) *endsInWait {
-	c := &endsInWait{Context: parent, closed: make(chan struct{})}
+func newEndsInWait(parent context.Context) endsInWait {
+	c := endsInWait{Context: parent, closed: make(chan struct{})}
 	close(c.closed)
 	return c
 }

@@ -2,7 +2,6 @@ package story
 
 import (
 	"context"
-	"fmt"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -26,8 +25,16 @@ func TestAStoryThatDidNotHappenIsAnError(t *testing.T) {
 	})
 }
 
-func ExampleStory_Series() {
-	firstTry := All()[0]
-	fmt.Println(firstTry.Name, firstTry.Series(context.Background(), Pooled())())
-	// Output: first-try <nil>
+func TestPairCancelsASteadyDrift(t *testing.T) {
+	slowdown := 1.0
+	costing := func(ns float64) Sampler {
+		return func() (float64, error) {
+			slowdown += 0.25
+			return ns * slowdown, nil
+		}
+	}
+	ours, theirs, err := pair(costing(103), costing(100))
+	if ours/theirs != 1.03 || err != nil {
+		t.Errorf("got %v over %v, and %v; want a ratio of 1.03", ours, theirs, err)
+	}
 }

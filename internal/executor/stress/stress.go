@@ -109,7 +109,7 @@ func (r Report) Err() error {
 func (r Report) Table() string {
 	var b strings.Builder
 	const row = "| %-26v | %9v | %9v | %9v | %10v |\n"
-	fmt.Fprintf(&b, row, "Story", "Series", "True ties", "Timer won", "Violations")
+	fmt.Fprintf(&b, row, "Scenario", "Series", "True ties", "Timer won", "Violations")
 	fmt.Fprintf(&b, row, strings.Repeat("-", 26), "--------:", "--------:", "--------:", "---------:")
 	for _, t := range append(r.Stories[:len(r.Stories):len(r.Stories)], r.Total()) {
 		fmt.Fprintf(&b, row, t.Story, t.Series, t.Ties, t.TimerWon, t.Violations)
