@@ -5,6 +5,9 @@ SEED ?= 1
 ROUNDS ?= 6
 # A fixed count keeps the per-operation figures the same on a slow or busy machine.
 BENCHTIME ?= 100000x
+# For make report: the rounds of paired timings, at least 6, and of the scale benchmarks.
+PAIRED_ROUNDS ?= 15
+SCALE_ROUNDS ?= 3
 
 OUT := results/latest
 BIN := results/latest/bin
@@ -25,8 +28,8 @@ rounds = rm -f $(3); i=0; while [ $$i -lt $(ROUNDS) ]; do i=$$((i + 1)); \
 usable = $(BIN)/allocgate compare $(1) $(1) > /dev/null || $(BIN)/allocgate compare $(1) $(1)
 
 .NOTPARALLEL:
-.PHONY: all help test leaks race stress bench gate baseline survey scale report lint
-.PHONY: allocgate out series survey-verdicts survey-bench evidence
+.PHONY: all help test leaks race stress bench gate baseline survey scale paired late report lint
+.PHONY: allocgate out series survey-binary survey-verdicts survey-bench evidence
 
 all: leaks race bench ## the main job: leak checks, race stress, benchmarks and the gate
 
@@ -44,8 +47,8 @@ test: ## the tests of both modules
 leaks: ## every outcome of the executor through leakcheck
 	go test -count=1 -v -run TestNoOutcomeStartsAGoroutine ./retry
 
-race: stress survey-verdicts ## under -race: the stress, the kit, the HTTP soak and the survey's verdicts
-	$(SAVING) go test -race -count=1 -skip '^TestStress$$' ./retry ./leakcheck ./race ./internal/executor/mutants ./retry/internal/labelcall
+race: stress survey-verdicts ## under -race: the stress, the checks on known faults, the HTTP soak and the survey's verdicts
+	$(SAVING) go test -race -count=1 -skip '^TestStress$$' ./retry/... ./leakcheck/... ./race/... ./internal/executor/mutants
 	@echo "Report: $(OUT)/race.md"
 
 stress: out ## the -race stress alone
@@ -69,20 +72,29 @@ survey: survey-verdicts survey-bench ## public libraries: the verdict matrix and
 	@cat $(OUT)/survey-verdicts.md
 	@echo "Report: $(OUT)/survey.md"
 
-scale: out allocgate ## up to a million waiting series (minutes, and 4 GB of memory)
-	$(SURVEY) test -c -o "$(CURDIR)/$(BIN)/survey.test"
+scale: survey-binary ## up to a million waiting series (minutes, and 4 GB of memory)
 	@$(call rounds,$(BIN)/survey.test,-test.bench Scale -test.benchtime 1x,$(OUT)/scale.txt)
 	@$(call rounds,$(BIN)/survey.test,-test.bench Contention -test.benchtime 1000000x,$(OUT)/contention.txt)
 	go tool benchstat -table /series -row /impl $(OUT)/scale.txt
 	go tool benchstat -col /impl $(OUT)/contention.txt
 
+paired: survey-binary ## the executor's time over each rival's, in paired samples
+	@$(call rounds,$(BIN)/survey.test,-test.bench 'Paired|Drain' -test.benchtime 30x,$(OUT)/paired.txt)
+	go tool benchstat -table /story -row /impl -filter '.unit:"ours/theirs"' $(OUT)/paired.txt
+
+late: out ## how often a select with no check after it starts a late attempt
+	go test -run '^$$' -bench LateAttempts -benchtime 20000x ./bench > $(OUT)/late.txt
+	@cat $(OUT)/late.txt
+
 # Everything is measured into a staging directory, and moved into place at the end.
-report: ## rerun everything, and regenerate results/ and REPORT.md (about 40 minutes)
+report: ## rerun everything, and regenerate results/ and REPORT.md (about 15 minutes)
 	rm -rf $(OUT)/report
-	$(MAKE) evidence OUT=$(OUT)/report ROUNDS=30 BENCHTIME=200ms
+	$(MAKE) evidence OUT=$(OUT)/report
 	$(SURVEY) run ./report -root ../.. -from ../../$(OUT)/report
 
-evidence: leaks race series survey-bench scale
+evidence: leaks race series survey-bench late
+	$(MAKE) paired ROUNDS=$(PAIRED_ROUNDS)
+	$(MAKE) scale ROUNDS=$(SCALE_ROUNDS)
 	go test -run '^$$' -bench Compare -benchtime 1x ./cmd/allocgate > $(OUT)/allocgate.txt
 
 lint: ## build, vet, golangci-lint and actionlint
@@ -107,8 +119,10 @@ series: out allocgate
 survey-verdicts: out
 	$(SAVING) $(SURVEY) test -race -count=1 -run TestVerdicts .
 
-survey-bench: out allocgate
+survey-binary: out
 	$(SURVEY) test -c -o "$(CURDIR)/$(BIN)/survey.test"
+
+survey-bench: survey-binary allocgate
 	@$(call rounds,$(BIN)/survey.test,-test.bench Survey -test.benchtime $(BENCHTIME),$(OUT)/survey.txt)
 	@$(call usable,$(OUT)/survey.txt)
 	@{ printf '\n## Survey: benchstat\n\n```text\n' && go tool benchstat -col /impl $(OUT)/survey.txt && echo '```'; } > $(OUT)/survey-bench.md

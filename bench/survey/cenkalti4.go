@@ -9,10 +9,27 @@ import (
 	"github.com/retrylab/retrylab/internal/story"
 )
 
+var cenkalti4 = library{
+	module:          "github.com/cenkalti/backoff/v4",
+	timed:           story.Impl{Name: "cenkalti-v4", New: cenkalti4Timed, DonePolls: 1},
+	judged:          cenkalti4Judged,
+	setUp:           "`NewExponentialBackOff`, limited by attempts and not by time.",
+	passesNoContext: true,
+	faults:          lostTie("retry.go, doRetryNotify"),
+}
+
 // WithMaxRetries counts retries, and keeps state, so each request needs its own.
-func cenkalti4(wait time.Duration) story.Loop {
+func cenkalti4Timed(wait time.Duration) story.Loop {
 	constant := backoff.NewConstantBackOff(wait)
 	return func(ctx context.Context, op func(context.Context) error) error {
-		return backoff.Retry(func() error { return op(ctx) }, backoff.WithContext(backoff.WithMaxRetries(constant, 2), ctx))
+		limited := backoff.WithMaxRetries(constant, 2)
+		return backoff.Retry(func() error { return op(ctx) }, backoff.WithContext(limited, ctx))
+	}
+}
+
+func cenkalti4Judged() story.Loop {
+	return func(ctx context.Context, op func(context.Context) error) error {
+		limited := backoff.WithMaxRetries(backoff.NewExponentialBackOff(backoff.WithMaxElapsedTime(0)), judgedAttempts-1)
+		return backoff.Retry(func() error { return op(ctx) }, backoff.WithContext(limited, ctx))
 	}
 }

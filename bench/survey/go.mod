@@ -16,6 +16,8 @@ require (
 	github.com/failsafe-go/failsafe-go v0.9.8
 	github.com/retrylab/retrylab v0.0.0
 	github.com/sethvargo/go-retry v0.7.0
+	golang.org/x/mod v0.44.0
+	golang.org/x/perf v0.0.0-20260908200009-22c9c6c9d4da
 	golang.org/x/text v0.44.0
 	gonum.org/v1/plot v0.17.0
 	k8s.io/apimachinery v0.37.2
@@ -32,9 +34,9 @@ require (
 	github.com/go-logr/logr v1.4.3 // indirect
 	github.com/golang/freetype v0.0.0-20170609003504-e2365dfdc4a0 // indirect
 	go.uber.org/goleak v1.3.0 // indirect
+	go.yaml.in/yaml/v3 v3.0.6 // indirect
 	golang.org/x/image v0.46.0 // indirect
-	golang.org/x/perf v0.0.0-20260908200009-22c9c6c9d4da // indirect
-	golang.org/x/sys v0.48.0 // indirect
+	golang.org/x/sys v0.50.0 // indirect
 	k8s.io/klog/v2 v2.140.0 // indirect
 	k8s.io/utils v0.0.0-20260626114624-be93311217bd // indirect
 )

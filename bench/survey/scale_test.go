@@ -9,12 +9,10 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"runtime/metrics"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -28,7 +26,7 @@ const (
 	probeWait      = 100 * time.Millisecond
 )
 
-// bareGoroutine is the floor: it waits for the context, with no timer. Its probes
+// bareGoroutine is the least that a series can cost: it waits for the context, with no timer. Its probes
 // sleep instead.
 func bareGoroutine(wait time.Duration) story.Loop {
 	return func(ctx context.Context, op func(context.Context) error) error {
@@ -44,7 +42,7 @@ func bareGoroutine(wait time.Duration) story.Loop {
 }
 
 func scaleSubjects() []library {
-	return slices.Concat([]library{{Impl: story.Impl{Name: "goroutine", New: bareGoroutine}}, {Impl: story.Unpooled()}}, subjects())
+	return append([]library{{timed: story.Impl{Name: "goroutine", New: bareGoroutine}}}, subjects()...)
 }
 
 // BenchmarkScale parks series on one context, and cancels it. Each sample is a
@@ -56,11 +54,12 @@ func BenchmarkScale(b *testing.B) {
 			if l.module != "" && series > mostForLibrary {
 				continue
 			}
-			b.Run(fmt.Sprintf("series=%d/impl=%s", series, l.Name), func(b *testing.B) {
+			b.Run(fmt.Sprintf("series=%d/impl=%s", series, l.timed.Name), func(b *testing.B) {
 				var figures map[string]float64
 				for b.Loop() {
 					child := exec.CommandContext(b.Context(), os.Args[0])
-					child.Env, child.Stderr = append(os.Environ(), fmt.Sprintf("%s=%s %d", scaleVariable, l.Name, series)), os.Stderr
+					child.Env = append(os.Environ(), fmt.Sprintf("%s=%s %d", scaleVariable, l.timed.Name, series))
+					child.Stderr = os.Stderr
 					out, err := child.Output()
 					if err := errors.Join(err, json.Unmarshal(out, &figures)); err != nil {
 						b.Fatal(err)
@@ -82,55 +81,27 @@ func TestMain(m *testing.M) {
 	}
 	all := scaleSubjects()
 	series, _ := strconv.Atoi(count)
-	figures, err := measureScale(all[slices.IndexFunc(all, func(l library) bool { return l.Name == name })].Impl, series)
+	subject := all[slices.IndexFunc(all, func(l library) bool { return l.timed.Name == name })]
+	figures, err := measureScale(subject.timed, series)
 	if err := errors.Join(err, json.NewEncoder(os.Stdout).Encode(figures)); err != nil {
 		log.Fatal(err)
 	}
 }
 
 func measureScale(impl story.Impl, series int) (map[string]float64, error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	var attempts, cancelled atomic.Int64
-	var running sync.WaitGroup
-	loop, failure := impl.New(10*time.Minute), impl.Failure(story.ErrBusy)
-	op := func(context.Context) error {
-		attempts.Add(1)
-		return failure
-	}
-	request := func() {
-		if errors.Is(loop(ctx, op), context.Canceled) {
-			cancelled.Add(1)
-		}
-		running.Done()
-	}
-
 	before := bytesInUse()
-	running.Add(series)
-	for range series {
-		go request()
-	}
-	for attempts.Load() < int64(series) || !allParked() {
-		runtime.Gosched()
-	}
+	waiting := park(impl, series)
 	bytes := bytesInUse() - before
-	late, err := lateness(ctx, impl)
+	late, lateErr := lateness(impl)
 
 	runtime.GC() // so that no collection is under way
-	start := time.Now()
-	cancel()
-	running.Wait()
-	drain := time.Since(start)
-
-	if attempts.Load() != int64(series) || cancelled.Load() != int64(series) {
-		err = fmt.Errorf("%d series made %d attempts, and %d were cancelled", series, attempts.Load(), cancelled.Load())
-	}
+	drain, err := waiting.drain()
 	return map[string]float64{
 		"B/series":        bytes / float64(series),
-		"drain-ns/series": float64(drain) / float64(series),
+		"drain-ns/series": drain,
 		"p50-late-ns":     float64(late[probes/2]),
 		"p99-late-ns":     float64(late[probes*99/100]),
-	}, err
+	}, errors.Join(lateErr, err)
 }
 
 func bytesInUse() float64 {
@@ -140,15 +111,11 @@ func bytesInUse() float64 {
 	return float64(m.HeapAlloc + m.StackInuse)
 }
 
-func allParked() bool {
-	s := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}, {Name: "/sched/goroutines/running:goroutines"}}
-	metrics.Read(s)
-	return s[0].Value.Uint64() == 0 && s[1].Value.Uint64() <= 1
-}
-
 // lateness starts more series, each with one real wait, and returns by how much
 // their second attempts were late, in order.
-func lateness(ctx context.Context, impl story.Impl) ([]time.Duration, error) {
+func lateness(impl story.Impl) ([]time.Duration, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
 	late, errs := make([]time.Duration, probes), make([]error, probes)
 	loop, failure := impl.New(probeWait), impl.Failure(story.ErrBusy)
 	var wg sync.WaitGroup

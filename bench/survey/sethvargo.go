@@ -9,12 +9,26 @@ import (
 	"github.com/retrylab/retrylab/internal/story"
 )
 
-// The library retries only errors that op has marked.
-var sethvargoRetryable = retry.RetryableError
+var sethvargo = library{
+	module: "github.com/sethvargo/go-retry",
+	// It retries only errors that op has marked.
+	timed:  story.Impl{Name: "sethvargo", New: sethvargoTimed, Retryable: retry.RetryableError},
+	judged: sethvargoJudged,
+	setUp:  "`NewExponential` inside `WithJitterPercent(5)` inside `WithCappedDuration`, the order that it advises.",
+}
 
-// WithMaxRetries counts retries. The backoff keeps no state, so it is built once.
-func sethvargo(wait time.Duration) story.Loop {
-	backoff := retry.WithMaxRetries(2, retry.NewConstant(wait))
+// WithMaxRetries counts retries, not attempts.
+func sethvargoTimed(wait time.Duration) story.Loop {
+	return sethvargoLoop(retry.WithMaxRetries(2, retry.NewConstant(wait)))
+}
+
+func sethvargoJudged() story.Loop {
+	jittered := retry.WithJitterPercent(5, retry.NewExponential(judgedWait))
+	return sethvargoLoop(retry.WithMaxRetries(judgedAttempts-1, retry.WithCappedDuration(judgedCap, jittered)))
+}
+
+// A backoff keeps no state, so it is built once.
+func sethvargoLoop(backoff retry.Backoff) story.Loop {
 	return func(ctx context.Context, op func(context.Context) error) error {
 		return retry.Do(ctx, backoff, op)
 	}

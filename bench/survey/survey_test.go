@@ -1,85 +1,78 @@
 package survey
 
 import (
-	"context"
-	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/retrylab/retrylab/bench/survey/matrix"
 	"github.com/retrylab/retrylab/internal/evidence"
 	"github.com/retrylab/retrylab/internal/story"
 	"github.com/retrylab/retrylab/leakcheck"
 	"github.com/retrylab/retrylab/race"
 )
 
-const (
-	tie       = "no-attempt-after-cancel"
-	onEnded   = "no-attempt-on-ended-context"
-	outranks  = "cancel-outranks-result"
-	exactly   = "exact-context-error"
-	strictest = 5 // rules that race.Strict adds
-)
+// leakcheckRule is the survey's own row: the timed loop starts and leaves no goroutine.
+const leakcheckRule = "leakcheck"
 
-// notHeld pins the rules that each subject does not hold to, at the version in go.mod.
-var notHeld = map[string][]string{
-	"retry-pool":  nil,
-	"cenkalti-v4": {tie, onEnded, outranks},
-	"cenkalti-v5": {tie, onEnded, outranks, exactly},
-	"cenkalti-v7": {onEnded, outranks, exactly},
-	"avast-v4":    {tie, outranks, exactly},
-	"avast-v5":    {tie, outranks, exactly},
-	"sethvargo":   {outranks, exactly},
-	"failsafe":    {onEnded},
-	"eapache":     {tie, onEnded, outranks},
-	"kubernetes":  {outranks},
-}
+var rulesOnOpsContext = []string{"attempt-sees-cancel", "same-context"}
 
 func TestVerdicts(t *testing.T) {
-	var matrix Matrix
+	var m matrix.Libraries
+	m.Rules = learnRules(t)
 	for _, l := range subjects() {
-		t.Run(l.Name, func(t *testing.T) {
-			verdicts := race.Evaluate(t, l.loop(100*time.Millisecond), race.Strict())
-			for _, v := range verdicts {
-				want := race.Pass
-				if slices.Contains(notHeld[l.Name], v.Rule) {
-					want = race.Fail
-				}
-				needsDetector := v.Outcome == race.Inconclusive && strings.Contains(v.Detail, "without -race")
-				if v.Outcome != want && !needsDetector {
-					t.Errorf("%s is now %s, and was pinned as %s\n%s", v.Rule, v.Outcome, want, v.Detail)
-				}
-			}
-			err := storiesStartNoGoroutine(t, l.Impl)
-			if err != nil {
+		t.Run(l.timed.Name, func(t *testing.T) {
+			subject := l.judge(t)
+			if err := m.Surprises(subject, slices.Concat(l.undecided, needingDetector(subject))); err != nil {
 				t.Error(err)
 			}
-			split := len(verdicts) - strictest
-			matrix = append(matrix, Subject{l.Name, pinned(t, l.module), verdicts[:split], verdicts[split:], err == nil})
+			m.Subjects = append(m.Subjects, subject)
 		})
 	}
-	if len(matrix) > 0 {
-		evidence.Save(t, matrix)
-		evidence.SaveText(t, "survey-verdicts.md", "## Survey: verdicts\n\n"+matrix.Markdown())
+	evidence.Save(t, m)
+	evidence.SaveText(t, "survey-verdicts.md", m.Page("Survey: libraries"))
+}
+
+// learnRules asks package race for its rules. A strict one is one that only
+// race.Strict brings.
+func learnRules(t *testing.T) []matrix.Rule {
+	var rules []matrix.Rule
+	always := race.Evaluate(t, story.Executor())
+	for _, v := range race.Evaluate(t, story.Executor(), race.Strict()) {
+		isDefault := slices.ContainsFunc(always, func(d race.Verdict) bool { return d.Rule == v.Rule })
+		rules = append(rules, matrix.Rule{Name: v.Rule, Strict: !isDefault})
+	}
+	return append(rules, matrix.Rule{Name: leakcheckRule})
+}
+
+func (l library) judge(t *testing.T) matrix.Subject {
+	cells := map[string]matrix.Cell{leakcheckRule: leakcheckCell(t, l.timed)}
+	for _, v := range race.Evaluate(t, l.judgedLoop(), race.Strict()) {
+		cells[v.Rule] = matrix.CellOf(v)
+		if l.passesNoContext && slices.Contains(rulesOnOpsContext, v.Rule) {
+			cells[v.Rule] = matrix.Cell{Outcome: matrix.NotApplicable}
+		} else if v.Outcome != race.Pass {
+			t.Logf("%s: %s", v.Outcome, v.Detail)
+		}
+	}
+	return matrix.Subject{
+		Name: l.timed.Name, Module: l.module, Version: matrix.VersionOf(t, l.module),
+		SetUp: l.setUp, Cells: cells, Faults: l.faults,
 	}
 }
 
-// pinned returns the module with its version in go.mod.
-func pinned(t *testing.T, module string) string {
-	if module == "" {
-		return ""
+// needingDetector returns the rules that a run without -race left undecided.
+func needingDetector(s matrix.Subject) (rules []string) {
+	for rule, cell := range s.Cells {
+		if cell.Outcome == race.Inconclusive && strings.Contains(cell.Seen, "-race") {
+			rules = append(rules, rule)
+		}
 	}
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-m", module).Output()
-	if err != nil {
-		t.Fatalf("go list -m %s: %v", module, err)
-	}
-	return strings.TrimSpace(string(out))
+	return rules
 }
 
-func storiesStartNoGoroutine(t *testing.T, impl story.Impl) error {
-	return leakcheck.Find(func() {
+func leakcheckCell(t *testing.T, impl story.Impl) matrix.Cell {
+	err := leakcheck.Find(func() {
 		for _, s := range story.All() {
 			ctx, cancel := s.Context()
 			if err := s.Series(ctx, impl)(); err != nil {
@@ -88,26 +81,19 @@ func storiesStartNoGoroutine(t *testing.T, impl story.Impl) error {
 			cancel()
 		}
 	})
+	if err != nil {
+		return matrix.CellOf(race.Verdict{Outcome: race.Fail, Detail: err.Error()})
+	}
+	return matrix.Cell{Outcome: race.Pass}
 }
 
 func BenchmarkSurvey(b *testing.B) {
-	var impls []story.Impl
-	for _, l := range subjects() {
-		impls = append(impls, l.Impl)
-	}
-	story.Benchmark(b, impls)
+	story.Benchmark(b, append([]story.Impl{story.Pooled(), story.Unpooled()}, timedLibraries()...))
 }
 
-func Example() {
-	for _, l := range libraries()[:2] {
-		attempts := 0
-		err := l.loop(time.Nanosecond)(context.Background(), func(context.Context) error {
-			attempts++
-			return story.ErrBusy
-		})
-		fmt.Println(l.Name, attempts, err)
+func timedLibraries() (impls []story.Impl) {
+	for _, l := range libraries() {
+		impls = append(impls, l.timed)
 	}
-	// Output:
-	// cenkalti-v4 3 busy
-	// cenkalti-v5 3 busy
+	return impls
 }

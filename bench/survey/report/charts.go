@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"image/color"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -15,8 +14,6 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
-
-	"github.com/retrylab/retrylab/internal/benchlog"
 )
 
 type bar struct {
@@ -26,57 +23,58 @@ type bar struct {
 }
 
 func (r *results) drawCharts(out files) error {
-	var ties []bar
-	for _, s := range r.Matrix {
-		v := s.Ties()
-		b := bar{s.Name, 100 * float64(v.Broken) / float64(max(v.Trials, 1)), "none"}
-		if v.Broken > 0 {
-			b.label = fmt.Sprintf("%d of %d", v.Broken, v.Trials)
-		}
-		ties = append(ties, b)
-	}
-	times, err := barsOf(r.Survey, "two-retries", benchlog.TimeUnit, "ns", benchlog.AllocsUnit, "allocs")
-	if err != nil {
-		return err
-	}
-	drain, err := barsOf(r.Scale, "100000", "drain-ns/series", "ns", "B/series", "B")
-	if err != nil {
-		return err
-	}
+	const relative = "time, relative to the executor with a TimerPool (lower is better)"
 	for _, c := range []struct {
 		file, title, axis string
-		bars              []bar
+		bars              func() ([]bar, error)
 	}{
-		{"ties.svg", "Another attempt when cancel and timer tie", "% of ties", ties},
-		{"two-retries.svg", "Two retries on real 1 ns timers", "ns per series", times},
-		{"drain.svg", "100,000 waiting series: drain after one cancel, and memory", "ns per series", drain},
+		{"late-attempts.svg", "Late attempts in a loop with no check after its select",
+			"% of series that start an attempt after their deadline", r.lateBars},
+		{"two-retries.svg", "Two retries on real 1 ns timers", relative, r.twoRetriesBars},
 	} {
-		if out["results/"+c.file], err = barChart(c.title, c.axis+" (lower is better)", c.bars); err != nil {
+		bars, err := c.bars()
+		if err != nil {
+			return err
+		}
+		if out["results/"+c.file], err = barChart(c.title, c.axis, bars); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// barsOf makes bars of one unit, labelled with a second too.
-func barsOf(t table, group, unit, word, secondUnit, secondWord string) ([]bar, error) {
-	var bars []bar
-	for _, impl := range t.Impls(group) {
-		value, err := t.Median(group, impl, unit)
+func (r *results) lateBars() (bars []bar, err error) {
+	for _, wait := range r.Late.Groups() {
+		share, err := r.LateShare(wait)
 		if err != nil {
 			return nil, err
 		}
-		second, err := t.Median(group, impl, secondUnit)
-		if err != nil {
-			return nil, err
-		}
-		bars = append(bars, bar{impl, value, fmt.Sprintf("%s %s, %s %s", whole(value), word, whole(second), secondWord)})
-	}
-	if bars == nil {
-		return nil, fmt.Errorf("no benchmarks for %s", group)
+		bars = append(bars, bar{"wait " + wait, 100 * share, percent(share)})
 	}
 	return bars, nil
 }
+
+func (r *results) twoRetriesBars() (bars []bar, err error) {
+	const path = "two-retries"
+	for _, impl := range append([]string{pooled, unpooled}, r.Names(r.Libraries.Newest())...) {
+		ours := ratio{Median: 1}
+		if impl != pooled {
+			if ours, err = r.Paired.Against(path, impl); err != nil {
+				return nil, err
+			}
+		}
+		allocs, err := r.Survey.Median(path, impl, "allocs/op")
+		if err != nil {
+			return nil, err
+		}
+		theirs := 1 / ours.Median
+		bars = append(bars, bar{impl, theirs, fmt.Sprintf("%s, %s allocs", times(theirs), whole(allocs))})
+	}
+	slices.SortStableFunc(bars, byValue)
+	return bars, nil
+}
+
+func byValue(a, b bar) int { return cmp.Compare(a.value, b.value) }
 
 var (
 	ourColour   = color.RGBA{R: 0x09, G: 0x69, B: 0xda, A: 0xff}
@@ -85,7 +83,7 @@ var (
 
 // barChart keeps the plot's opaque background, so that it reads on a dark page too.
 func barChart(title, axis string, bars []bar) ([]byte, error) {
-	slices.SortStableFunc(bars, func(a, b bar) int { return cmp.Compare(b.value, a.value) })
+	slices.Reverse(bars) // The plot draws from the bottom.
 	p := plot.New()
 	p.Title.Text, p.X.Label.Text = title, axis
 
@@ -96,13 +94,15 @@ func barChart(title, axis string, bars []bar) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		chart.Horizontal, chart.XMin, chart.Width, chart.LineStyle.Width, chart.Color = true, float64(i), 13, 0, theirColour
-		if strings.HasPrefix(b.name, "retry-") {
+		chart.Horizontal, chart.XMin = true, float64(i)
+		chart.LineStyle.Width, chart.Color = 0, theirColour
+		if b.name == pooled || b.name == unpooled {
 			chart.Color = ourColour
 		}
 		p.Add(chart)
-		names = append(names, b.name)
-		labels.XYs, labels.Labels = append(labels.XYs, plotter.XY{X: b.value, Y: float64(i)}), append(labels.Labels, b.label)
+		names = append(names, plain(b.name))
+		labels.XYs = append(labels.XYs, plotter.XY{X: b.value, Y: float64(i)})
+		labels.Labels = append(labels.Labels, b.label)
 	}
 	values, err := plotter.NewLabels(labels)
 	if err != nil {
@@ -111,7 +111,8 @@ func barChart(title, axis string, bars []bar) ([]byte, error) {
 	values.Offset = vg.Point{X: 4, Y: -3}
 	p.Add(values)
 	p.NominalY(names...)
-	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 0, 1.05*bars[0].value, -0.3, float64(len(bars))-0.5
+	p.X.Min, p.X.Max = 0, 1.05*slices.MaxFunc(bars, byValue).value
+	p.Y.Min, p.Y.Max = -0.3, float64(len(bars))-0.5
 
 	styles := []*text.Style{&p.Title.TextStyle, &p.X.Label.TextStyle, &p.X.Tick.Label, &p.Y.Tick.Label}
 	for i := range values.TextStyle {
@@ -130,5 +131,6 @@ func barChart(title, axis string, bars []bar) ([]byte, error) {
 	var svg bytes.Buffer
 	_, err = canvas.WriteTo(&svg)
 	// Arial has the same widths, for readers without Liberation Sans.
-	return bytes.ReplaceAll(svg.Bytes(), []byte("font-family:Liberation Sans"), []byte("font-family:Liberation Sans,Arial,sans-serif")), err
+	const family = "font-family:Liberation Sans"
+	return bytes.ReplaceAll(svg.Bytes(), []byte(family), []byte(family+",Arial,sans-serif")), err
 }

@@ -1,11 +1,11 @@
 // Report turns the evidence that make report has gathered into results/ and
-// REPORT.md.
+// REPORT.md. With no flags it renders the committed evidence again.
 package main
 
 import (
 	"bytes"
 	"context"
-	_ "embed"
+	"embed"
 	"flag"
 	"fmt"
 	"log"
@@ -19,15 +19,15 @@ import (
 	"time"
 )
 
-//go:embed report.md.tmpl
-var pageTemplate string
+//go:embed *.tmpl
+var templates embed.FS
 
 // files holds contents by path from the repository's root.
 type files map[string][]byte
 
 func main() {
 	root := flag.String("root", "../..", "the repository")
-	from := flag.String("from", "../../results", "the `directory` of evidence; the default renders the committed evidence again")
+	from := flag.String("from", "../../results", "the `directory` of evidence")
 	flag.Parse()
 	log.SetFlags(0)
 	if err := regenerate(context.Background(), *root, *from); err != nil {
@@ -41,7 +41,8 @@ func describeMachine(dir string) error {
 	if _, err := os.Stat(name); err == nil {
 		return nil
 	}
-	text := fmt.Sprintf("%s, %s/%s, %d processors, %s\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), time.Now().Format(time.DateOnly))
+	text := fmt.Sprintf("%s, %s/%s, %d processors, %s\n",
+		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), time.Now().Format(time.DateOnly))
 	return os.WriteFile(name, []byte(text), 0o644)
 }
 
@@ -65,28 +66,32 @@ func render(ctx context.Context, dir string) (files, error) {
 	if err := r.drawCharts(out); err != nil {
 		return nil, err
 	}
-	benchstat := func(input string, flags ...string) (string, error) {
-		text, err := exec.CommandContext(ctx, "go", append(append([]string{"tool", "benchstat"}, flags...), "results="+filepath.Join(dir, input))...).Output()
-		return string(bytes.TrimSpace(text)), err
-	}
 	for _, input := range []string{"series.txt", "survey.txt"} {
-		text, err := benchstat(input, "-col=/impl")
-		if err != nil {
+		cmd := exec.CommandContext(ctx, "go", "tool", "benchstat", "-col=/impl", "results="+filepath.Join(dir, input))
+		if out["results/benchstat-"+input], err = cmd.Output(); err != nil {
 			return nil, fmt.Errorf("benchstat on %s: %w", input, err)
 		}
-		out["results/benchstat-"+input] = []byte(text + "\n")
 	}
+	return out, r.writePages(out)
+}
 
-	page, err := template.New("report").Funcs(formats).Funcs(template.FuncMap{"benchstat": benchstat}).Parse(pageTemplate)
+func (r *results) writePages(out files) error {
+	pages, err := template.New("").Funcs(formats).ParseFS(templates, "*.tmpl")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var text bytes.Buffer
-	if err := page.Execute(&text, r); err != nil {
-		return nil, err
+	for file, name := range map[string]string{
+		"REPORT.md":           "report.md.tmpl",
+		"results/checks.md":   "checks.md.tmpl",
+		"results/verdicts.md": "verdicts.md.tmpl",
+	} {
+		var text bytes.Buffer
+		if err := pages.ExecuteTemplate(&text, name, r); err != nil {
+			return err
+		}
+		out[file] = text.Bytes()
 	}
-	out["REPORT.md"] = text.Bytes()
-	return out, nil
+	return nil
 }
 
 // publish writes everything aside first, so that a failure or an interrupt leaves

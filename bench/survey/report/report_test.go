@@ -2,18 +2,23 @@ package main
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/retrylab/retrylab/internal/benchlog"
+	"github.com/retrylab/retrylab/internal/story"
 )
 
 const root = "../../.."
 
-var svgText = regexp.MustCompile(`>[^<>]*</text>`)
+var (
+	svgText = regexp.MustCompile(`>[^<>]*</text>`)
+	link    = regexp.MustCompile(`\]\(([^)#]*)[^)]*\)`)
+)
 
 func disagreements(t *testing.T, evidence string) (names []string) {
 	out, err := render(t.Context(), evidence)
@@ -35,7 +40,8 @@ func disagreements(t *testing.T, evidence string) (names []string) {
 
 func TestReportAgreesWithResults(t *testing.T) {
 	if names := disagreements(t, root+"/results"); names != nil {
-		t.Errorf("%v disagree with the evidence in results/; run make report, or go -C bench/survey run ./report after editing the template", names)
+		t.Errorf("%v disagree with the evidence in results/; run make report, "+
+			"or go -C bench/survey run ./report after editing a template", names)
 	}
 }
 
@@ -55,7 +61,8 @@ func editedEvidence(t *testing.T, name, old, replacement string) string {
 }
 
 func TestAChangedFigureIsNoticed(t *testing.T) {
-	if names := disagreements(t, editedEvidence(t, "soak.json", `"Duplicates": 0`, `"Duplicates": 1`)); !slices.Contains(names, "REPORT.md") {
+	edited := editedEvidence(t, "soak.json", `"Duplicates": 0`, `"Duplicates": 1`)
+	if names := disagreements(t, edited); !slices.Contains(names, "REPORT.md") {
 		t.Errorf("only %v disagree", names)
 	}
 }
@@ -68,7 +75,34 @@ func TestAFailedRunPublishesNothing(t *testing.T) {
 	}
 }
 
-func Example() {
-	fmt.Println(ratioOf([]float64{9, 10, 30}, []float64{10, 10, 20}))
-	// Output: 1.000x (0.90 to 1.50) <nil>
+func TestReportIsShortAndPlain(t *testing.T) {
+	text, err := os.ReadFile(root + "/REPORT.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(text) > 16_000 {
+		t.Errorf("REPORT.md has %d bytes, more than 16 KB; move detail to a page in results/", len(text))
+	}
+	prose := link.ReplaceAll(text, nil)
+	if words := regexp.MustCompile(`(?i)\b(story|stories|specimens?|kit|floor)\b`).FindAll(prose, -1); words != nil {
+		t.Errorf("REPORT.md has words that a reader does not know: %q", words)
+	}
+	for _, target := range link.FindAllSubmatch(text, -1) {
+		if _, err := os.Stat(filepath.Join(root, string(target[1]))); err != nil {
+			t.Errorf("a link is broken: %v", err)
+		}
+	}
+}
+
+func TestTooFewRoundsGiveNoRatio(t *testing.T) {
+	rounds := func(ratios ...float64) table {
+		units := []benchlog.Unit{{Name: story.RatioUnit, Samples: ratios}}
+		return table{[]*benchlog.Benchmark{{Name: "Paired/story=s/impl=lib-2", Units: units}}}
+	}
+	if got, err := rounds(1.3, 1.0, 1.1, 1.1, 1.2, 0.9).Against("s", "lib"); got.String() != "1.10 (0.90–1.30)" {
+		t.Errorf("six rounds gave %v, %v", got, err)
+	}
+	if got, err := rounds(1, 1, 1).Against("s", "lib"); err == nil {
+		t.Errorf("three rounds gave %v", got)
+	}
 }

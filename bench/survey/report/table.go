@@ -2,15 +2,13 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
-	"text/template"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+	"golang.org/x/perf/benchmath"
 
 	"github.com/retrylab/retrylab/internal/benchlog"
+	"github.com/retrylab/retrylab/internal/story"
 )
 
 // table is benchmarks whose names end in key=group/key=impl.
@@ -25,7 +23,7 @@ func partsOf(b *benchlog.Benchmark) (group, impl string) {
 	return "", ""
 }
 
-// Groups returns the stories, or sizes, in the order that they ran.
+// Groups returns the cases, or sizes, in the order that they ran.
 func (t table) Groups() []string {
 	var groups []string
 	for _, b := range t.benchmarks {
@@ -35,25 +33,24 @@ func (t table) Groups() []string {
 	return slices.Compact(groups)
 }
 
-// Impls returns the implementations that ran in a group.
-func (t table) Impls(group string) []string {
-	var impls []string
+// Has reports whether an implementation ran in a group.
+func (t table) Has(group, impl string) bool { return t.find(group, impl) != nil }
+
+func (t table) find(group, impl string) *benchlog.Benchmark {
 	for _, b := range t.benchmarks {
-		if g, impl := partsOf(b); g == group {
-			impls = append(impls, impl)
+		if g, i := partsOf(b); g == group && i == impl {
+			return b
 		}
 	}
-	return impls
+	return nil
 }
 
 // Samples returns one sample for each round.
 func (t table) Samples(group, impl, unit string) ([]float64, error) {
-	for _, b := range t.benchmarks {
-		if g, i := partsOf(b); g == group && i == impl && b.Samples(unit) != nil {
-			return b.Samples(unit), nil
-		}
+	if b := t.find(group, impl); b != nil && b.Samples(unit) != nil {
+		return b.Samples(unit), nil
 	}
-	return nil, fmt.Errorf("no %s for %s in %s", unit, impl, group)
+	return nil, fmt.Errorf("no %s for %s in %s; run make report", unit, impl, group)
 }
 
 // Median returns the median of the samples.
@@ -62,7 +59,7 @@ func (t table) Median(group, impl, unit string) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return median(samples), nil
+	return story.Median(samples), nil
 }
 
 // Most returns an implementation's highest median in any group.
@@ -77,53 +74,25 @@ func (t table) Most(impl, unit string) (most float64, err error) {
 	return most, nil
 }
 
-func median(samples []float64) float64 {
-	s := slices.Sorted(slices.Values(samples))
-	return (s[(len(s)-1)/2] + s[len(s)/2]) / 2
+// ratio is the executor's time over a rival's: the median over rounds, with its
+// 95% confidence interval.
+type ratio struct {
+	Rival          string
+	Median, Lo, Hi float64
 }
 
-// ratio is one sample over another, round by round.
-type ratio struct{ Median, least, most float64 }
+func (r ratio) String() string { return fmt.Sprintf("%.2f (%.2f–%.2f)", r.Median, r.Lo, r.Hi) }
 
-func (r ratio) String() string { return fmt.Sprintf("%.3fx (%.2f to %.2f)", r.Median, r.least, r.most) }
-
-func ratioOf(over, under []float64) (ratio, error) {
-	if len(over) != len(under) {
-		return ratio{}, fmt.Errorf("%d rounds against %d", len(over), len(under))
-	}
-	each := make([]float64, len(over))
-	for i := range each {
-		each[i] = over[i] / under[i]
-	}
-	return ratio{median(each), slices.Min(each), slices.Max(each)}, nil
-}
-
-// Against returns the executor's ratio to another implementation.
-func (t table) Against(group, impl, unit string) (ratio, error) {
-	ours, err := t.Samples(group, executor, unit)
+// Against returns the ratio that the paired benchmarks measured.
+func (t table) Against(group, rival string) (ratio, error) {
+	samples, err := t.Samples(group, rival, story.RatioUnit)
 	if err != nil {
 		return ratio{}, err
 	}
-	theirs, err := t.Samples(group, impl, unit)
-	if err != nil {
-		return ratio{}, err
+	sample := benchmath.NewSample(slices.Clone(samples), &benchmath.DefaultThresholds)
+	summary := benchmath.AssumeNothing.Summary(sample, 0.95)
+	if len(summary.Warnings) > 0 {
+		return ratio{}, fmt.Errorf("%s against %s: %w", group, rival, summary.Warnings[0])
 	}
-	return ratioOf(ours, theirs)
-}
-
-var english = message.NewPrinter(language.English)
-
-func whole(x float64) string { return english.Sprintf("%d", int64(math.Round(x))) }
-
-var formats = template.FuncMap{
-	"ratio": ratioOf,
-	"whole": whole,
-	"count": func(n int) string { return whole(float64(n)) },
-	"ms":    func(ns float64) string { return fmt.Sprintf("%.2f", ns/1e6) },
-	"target": func(got, most float64) string {
-		if got <= most {
-			return "met"
-		}
-		return "**missed**"
-	},
+	return ratio{rival, summary.Center, summary.Lo, summary.Hi}, nil
 }
