@@ -1,0 +1,203 @@
+// Package drive runs retry loops and HTTP clients in synctest bubbles, and returns
+// records of what they did. It judges nothing.
+package drive
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/retrylab/retrylab/race/internal/record"
+)
+
+// Subject is a loop or a client, ready to be driven.
+type Subject struct {
+	// prepare is called in the bubble for each series. It returns the call under
+	// test, and a function that clears away what the driver set up for it.
+	prepare func(*series) (call func(context.Context) error, tidy func())
+	// experiments runs everything that the lab needs.
+	experiments func(*lab)
+	// failure is a way of failing that the subject is likely to retry.
+	failure record.Reply
+}
+
+// Config says what to gather.
+type Config struct {
+	// Needs lists the experiments to run, besides Long and Control.
+	Needs []record.Experiment
+	// Patience is how long the subject may make no progress on the real clock.
+	Patience time.Duration
+	// More returns the series that would settle a doubt in the evidence so far.
+	More func(*record.Evidence) []record.Batch
+}
+
+// roundsOfMore bounds how often Config.More is asked.
+const roundsOfMore = 4
+
+// lab runs plans on a subject and keeps the records.
+type lab struct {
+	t        *testing.T
+	subject  Subject
+	needs    []record.Experiment
+	bubble   *bubble
+	watchdog *watchdog
+	// hung holds the experiments that a series never came back from.
+	hung map[record.Experiment]bool
+	// linger is how long to watch for an attempt that follows the return.
+	linger time.Duration
+	// leaks counts the series that left a goroutine.
+	leaks    int
+	evidence record.Evidence
+}
+
+// Gather runs the experiments. It holds the process to one processor meanwhile.
+func Gather(t *testing.T, subject Subject, cfg Config) *record.Evidence {
+	defer runtime.GOMAXPROCS(useOneProcessor())
+	racesBefore := racesReported()
+
+	l := newLab(t, subject, cfg)
+	subject.experiments(l)
+	for range roundsOfMore {
+		batches := cfg.More(&l.evidence)
+		if len(batches) == 0 {
+			break
+		}
+		for _, batch := range batches {
+			l.run(batch...)
+		}
+	}
+	l.close()
+
+	l.evidence.Races = record.Races{
+		Detector: RaceDetector, Reported: racesReported() - racesBefore, Earlier: racesBefore > 0,
+	}
+	return &l.evidence
+}
+
+func newLab(t *testing.T, subject Subject, cfg Config) *lab {
+	return &lab{
+		t: t, subject: subject, watchdog: newWatchdog(cfg.Patience),
+		needs:    append([]record.Experiment{record.Long, record.Control}, cfg.Needs...),
+		hung:     map[record.Experiment]bool{},
+		evidence: record.Evidence{Probed: map[record.Reply][]int{}},
+	}
+}
+
+func (l *lab) close() {
+	l.closeBubble()
+	l.watchdog.ticker.Stop()
+}
+
+// useOneProcessor leaves the bubble one, on which timers that are due together
+// all fire before any goroutine runs. Each goroutine that was left spinning gets
+// another, or it would take nearly all of that one.
+func useOneProcessor() (before int) { return runtime.GOMAXPROCS(1 + spinnersInBubbles()) }
+
+// repeat runs the plan the given number of times.
+func (l *lab) repeat(times int, p record.Plan) {
+	l.repeatUntil(times, p, func(*record.Series) bool { return false })
+}
+
+// repeatUntil runs the plan until a series is enough, and at most the given number
+// of times. It returns the last record, which is empty if nothing was run.
+func (l *lab) repeatUntil(times int, p record.Plan, enough func(*record.Series) bool) *record.Series {
+	last := &record.Series{Plan: p}
+	for range times {
+		records := l.run(p)
+		if records == nil {
+			break
+		}
+		if last = records[0]; enough(last) {
+			break
+		}
+	}
+	return last
+}
+
+// once runs the plan and returns its record, which is empty if it was not run.
+func (l *lab) once(p record.Plan) *record.Series {
+	return l.repeatUntil(1, p, func(*record.Series) bool { return true })
+}
+
+// run plays the plans together. It returns nil if they are left out.
+func (l *lab) run(plans ...record.Plan) record.List {
+	experiment := plans[0].Experiment
+	if !l.mayRun(experiment) || !l.ensureBubble() {
+		return nil
+	}
+	g := &game{
+		subject: l.subject, linger: l.linger, abort: make(chan struct{}),
+		stepwise:  plans[0].Is(record.Long, record.Together) && len(l.evidence.Series.Of(experiment)) == 0,
+		findLeaks: l.leaks < mostLeaksNamed,
+	}
+	for _, p := range plans {
+		g.batch = append(g.batch, newSeries(p))
+	}
+	if reusable := l.watchdog.watch(l.bubble, g, l.lockMayBeHeld); !reusable {
+		l.closeBubble()
+	}
+
+	var records record.List
+	for _, s := range g.batch {
+		records = append(records, s.snapshot())
+	}
+	l.keep(records)
+	return records
+}
+
+func (l *lab) keep(records record.List) {
+	for _, r := range records {
+		cutOffOnPurpose := r.Trouble == record.Outlasted && r.Horizon > 0
+		if r.Trouble != "" && r.Trouble != record.Panicked && !cutOffOnPurpose {
+			l.hung[r.Experiment] = true
+		}
+		if r.Left != "" {
+			l.leaks++
+		}
+	}
+	l.evidence.Series = append(l.evidence.Series, records...)
+}
+
+func (l *lab) mayRun(experiment record.Experiment) bool {
+	if !slices.Contains(l.needs, experiment) || l.hung[experiment] {
+		return false
+	}
+	if l.watchdog.spent(wholeCheckPatiences) {
+		l.evidence.Obstacle = "the code under test is too slow on the real clock for every experiment to run; " +
+			"take real work out of it, or raise race.Patience"
+	}
+	return l.evidence.Obstacle == "" && l.watchdog.stallsLeft > 0
+}
+
+// lockMayBeHeld reports whether a lock that the subject waits for could be held by
+// the test, or by a series that was cut off, through no fault of the subject.
+func (l *lab) lockMayBeHeld(stalled *record.Series) bool {
+	earlier := l.evidence.Series
+	neverGotGoing := len(earlier) == 0 && len(stalled.Attempts) == 0
+	cutOff := func(r *record.Series) bool { return r.Trouble != "" && !r.HeardCancel }
+	return neverGotGoing || earlier.Any(cutOff)
+}
+
+func (l *lab) ensureBubble() bool {
+	if l.bubble != nil {
+		return true
+	}
+	b, err := openBubble(l.t)
+	if err != nil {
+		l.evidence.Obstacle = err.Error()
+		return false
+	}
+	l.bubble = b
+	return true
+}
+
+func (l *lab) closeBubble() {
+	if l.bubble != nil {
+		close(l.bubble.jobs)
+		l.watchdog.awaitBriefly(l.bubble.exited)
+		emptySyncPools()
+		l.bubble = nil
+	}
+}

@@ -1,0 +1,79 @@
+package record
+
+import "slices"
+
+// Evidence is all that the rules are judged on.
+type Evidence struct {
+	Subject Subject
+	// Series are in the order in which they ran.
+	Series List
+	// Probed lists the waits in which the context was ended, in order, for each
+	// kind of failure. A loop has one kind, the zero Reply.
+	Probed map[Reply][]int
+	Races  Races
+	// Obstacle says why experiments had to be left out, if any were.
+	Obstacle string
+}
+
+// Subject is the kind of code under test, as messages name it.
+type Subject string
+
+// The kinds of subject.
+const (
+	Loop   Subject = "loop"
+	Client Subject = "client"
+)
+
+// Races is what the race detector said.
+type Races struct {
+	Detector bool // it is compiled in
+	Reported int  // during the check
+	Earlier  bool // it had already reported a race in this process
+}
+
+// Shape returns what the control runs show under one kind of failure.
+func (e *Evidence) Shape(failure Reply) Shape {
+	return ShapeOf(e.Probed[failure], e.Series.Of(Long, Control).Under(failure))
+}
+
+// List is a list of series.
+type List []*Series
+
+// Where returns the series for which keep is true.
+func (l List) Where(keep func(*Series) bool) List {
+	var kept List
+	for _, s := range l {
+		if keep(s) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+// Any reports whether test is true of some series.
+func (l List) Any(test func(*Series) bool) bool { return slices.ContainsFunc(l, test) }
+
+// All reports whether test is true of every series.
+func (l List) All(test func(*Series) bool) bool { return l.Count(test) == len(l) }
+
+// Count returns the number of series of which test is true.
+func (l List) Count(test func(*Series) bool) int { return len(l.Where(test)) }
+
+// Of returns the series of the given experiments.
+func (l List) Of(experiments ...Experiment) List {
+	return l.Where(func(s *Series) bool { return s.Is(experiments...) })
+}
+
+// At returns the series whose context was to end in attempt or wait n.
+func (l List) At(n int) List { return l.Where(func(s *Series) bool { return s.N == n }) }
+
+// Under returns the series whose attempts failed in the given way.
+func (l List) Under(failure Reply) List {
+	return l.Where(func(s *Series) bool { return s.Failure == failure })
+}
+
+// Ended returns the series whose context ended before the subject returned.
+func (l List) Ended() List { return l.Where(func(s *Series) bool { return s.Ended }) }
+
+// Returned returns the series in which the subject returned.
+func (l List) Returned() List { return l.Where(func(s *Series) bool { return s.Returned }) }

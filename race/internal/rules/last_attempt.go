@@ -1,0 +1,77 @@
+package rules
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/retrylab/retrylab/race/internal/record"
+)
+
+func noWaitAfterLast(v view) Finding {
+	exhausted := v.series.Of(record.Long, record.Control).Where((*record.Series).GaveUp)
+	if len(exhausted) == 0 {
+		if first := v.first(); first.Unlimited() {
+			return notApplicable(fmt.Sprintf("%s has no last attempt: it was still retrying at attempt %d",
+				v.name(), first.FirstSuccess()))
+		}
+		return undecided(v.name() + " was never seen to give up, so it showed no last attempt; " +
+			"mend any other failure, and cap its waits if they add up to centuries")
+	}
+	f := tally(exhausted, func(s *record.Series) breach {
+		if s.Result.Failed {
+			return breach{}
+		}
+		return breach{v.name() + " gave up and returned nil", "return the last attempt's error"}
+	})
+	if f.Outcome == Fail {
+		return f
+	}
+	f = tally(exhausted, func(s *record.Series) breach {
+		return when(waitedAfterLast(s), fmt.Sprintf("%s waited %v after its last attempt", v.name(), s.WaitAfterLast()))
+	})
+	if f.Outcome == Fail {
+		return v.unlessOutOfTime(f)
+	}
+	return f
+}
+
+func waitedAfterLast(s *record.Series) bool { return s.GaveUp() && s.WaitAfterLast() > 0 }
+
+// unlessOutOfTime tells a needless wait from one that the subject's own time budget
+// cut short. It repeats the series with slow attempts, which use up a budget but
+// not a limit on attempts.
+func (v view) unlessOutOfTime(f Finding) Finding {
+	example := f.Example
+	slowed := record.Plan{
+		Experiment: record.Slow, Failure: example.Failure, SucceedAt: example.SucceedAt, SlowAttempts: example.SucceedAt,
+	}
+	barely, much := slowed, slowed
+	barely.AttemptTime = time.Nanosecond
+	much.AttemptTime = min(example.ReturnedAt, record.Year/time.Duration(len(example.Attempts)))
+
+	ran := func(p record.Plan) record.List {
+		return v.series.Where(func(s *record.Series) bool { return s.Plan == p })
+	}
+	if len(ran(barely)) == 0 || len(ran(much)) == 0 {
+		return wanting([]record.Batch{{barely}, {much}}, "the wait after the last attempt may be a time budget running out")
+	}
+
+	fewest := len(example.Attempts)
+	for _, s := range f.offenders {
+		fewest = min(fewest, len(s.Attempts))
+	}
+	limitIsACount := waitedAfterLast(ran(much)[0]) && len(ran(much)[0].Attempts) >= fewest
+	limitIsAnInstant := ran(barely)[0].GaveUp() && ran(barely)[0].ReturnedAt == example.ReturnedAt
+	switch {
+	case !limitIsACount && limitIsAnInstant:
+		return notApplicable(fmt.Sprintf("%s has no last attempt: its own time budget of %v ends it in a wait",
+			v.name(), example.ReturnedAt))
+	case !limitIsACount:
+		return undecided(v.name() + " waited after its last attempt, but has a time budget of its own, " +
+			"which may end in a wait; take that out for this test to settle it")
+	case f.Broken < f.Trials && v.shape.LimitVaries():
+		return undecided("some series ended in a wait, but the number of attempts varies, as behind a breaker; " +
+			"build that inside the function that is checked to settle it")
+	}
+	return f
+}
