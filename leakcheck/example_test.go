@@ -3,6 +3,7 @@ package leakcheck_test
 import (
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/retrylab/retrylab/leakcheck"
 )
@@ -18,4 +19,10 @@ func ExampleFind() {
 	// Output:
 	// none started: false
 	// none left: true
+}
+
+func ExampleGrace() {
+	flushesInBackground := func() { go time.Sleep(500 * time.Millisecond) }
+	fmt.Println(leakcheck.Find(flushesInBackground, leakcheck.OnlyLeft(), leakcheck.Grace(time.Minute)))
+	// Output: <nil>
 }

@@ -1,6 +1,6 @@
 // Package leakcheck checks that a function started no goroutine and left none.
 //
-// goleak finds goroutines that are still there, but passes one that has
+// A list of goroutines shows those that are still there, but not one that has
 // finished. The runtime's counter sees every start, but has no stacks. This
 // package uses both.
 //
@@ -9,12 +9,9 @@
 package leakcheck
 
 import (
-	"fmt"
 	"math"
-	"strings"
 	"testing"
-
-	"go.uber.org/goleak"
+	"time"
 
 	"github.com/retrylab/retrylab/internal/goroutines"
 )
@@ -22,7 +19,12 @@ import (
 // An Option relaxes a check. None excuses a goroutine that is left.
 type Option func(*limits)
 
-type limits struct{ started int64 }
+type limits struct {
+	started int64
+	grace   time.Duration
+}
+
+const leastGrace = 450 * time.Millisecond
 
 // OnlyLeft lets the function start any number of goroutines.
 func OnlyLeft() Option {
@@ -35,64 +37,55 @@ func AllowStarted(n int) Option {
 	return func(l *limits) { l.started = int64(max(n, 0)) }
 }
 
-// Find calls f once and returns an error if it started a goroutine or left one.
-// A goroutine is left if it outlives f by more than goleak's grace of about
-// 0.4 s. The runtime's own goroutines, and those that existed before, are never
-// blamed.
-func Find(f func(), opts ...Option) error {
-	var allowed limits
-	for _, opt := range opts {
-		opt(&allowed)
-	}
-	ignoreExisting := goleak.IgnoreCurrent()
-	existing := goroutines.All()
-
-	before := goroutines.Started()
-	f()
-	started := goroutines.Started() - before
-
-	var lingering string
-	if started > allowed.started {
-		// Taken now, because goleak waits for them to finish.
-		lingering = stacksSince(existing)
-	}
-	if err := goleak.Find(ignoreExisting); err != nil {
-		return fmt.Errorf("leakcheck: goroutine left running (%d started): %w", started, err)
-	}
-	if started <= allowed.started {
-		return nil
-	}
-	summary := fmt.Sprintf("leakcheck: started %d goroutine(s), want at most %d", started, allowed.started)
-	if lingering == "" {
-		return fmt.Errorf("%s; all had finished on return, so there is no stack", summary)
-	}
-	return fmt.Errorf("%s; these were still running on return and finished soon after:%s", summary, lingering)
+// Grace gives goroutines up to d to finish after the function has, if that is
+// longer than the usual 450 ms. The check ends as soon as they are gone. They
+// still count as started, so use it with [OnlyLeft] or [AllowStarted].
+func Grace(d time.Duration) Option {
+	return func(l *limits) { l.grace = max(d, leastGrace) }
 }
 
-// Verify is [Find] for tests: it fails t with Find's error. In a parallel test a
-// finding may be another test's goroutine, so t is skipped as inconclusive.
+// Find calls f once and returns an error if it started a goroutine or left one.
+// A goroutine is left if it outlives f by more than the [Grace]. The runtime's
+// own goroutines, and those that existed before, are never blamed. One that the
+// standard library keeps for good, as os/signal does, is started but not left.
+//
+// If f may end in t.Fatal, use [Verify], since Find would not return.
+func Find(f func(), opts ...Option) error {
+	w := startWatch(opts)
+	f()
+	return w.finish()
+}
+
+// Verify is [Find] for tests: it fails t with Find's error, even if f ends in
+// t.Fatal or a panic. If f skips the test, the error is only logged. In a parallel
+// test a finding may be another test's goroutine, so t is skipped as inconclusive.
 func Verify(t testing.TB, f func(), opts ...Option) {
 	t.Helper()
-	err := Find(f, opts...)
-	if err == nil {
-		return
-	}
-	if test, ok := t.(*testing.T); ok && goroutines.InParallelTest(test) {
-		t.Skipf("inconclusive: this may be another test's goroutine; remove t.Parallel to settle it\n%v", err)
-	}
-	t.Errorf("%v", err)
+	w := startWatch(opts)
+	returned := false
+	defer func() {
+		t.Helper()
+		if err := w.finish(); err != nil {
+			report(t, err, returned)
+		}
+	}()
+	f()
+	returned = true
 }
 
-func stacksSince(existing []goroutines.Stack) string {
-	known := make(map[string]bool, len(existing))
-	for _, s := range existing {
-		known[s.ID] = true
+func report(t testing.TB, finding error, returned bool) {
+	t.Helper()
+	const inconclusive = "inconclusive: this may be another test's goroutine; remove t.Parallel to settle it\n%v"
+	test, isTest := t.(*testing.T)
+	parallel := isTest && goroutines.InParallelTest(test)
+	switch {
+	case parallel && returned:
+		t.Skipf(inconclusive, finding)
+	case parallel:
+		t.Logf(inconclusive, finding) // A skip would swallow a panic.
+	case !returned && t.Skipped():
+		t.Logf("%v", finding)
+	default:
+		t.Errorf("%v", finding)
 	}
-	var text strings.Builder
-	for _, s := range goroutines.All() {
-		if !known[s.ID] {
-			text.WriteString("\n\n" + s.Text)
-		}
-	}
-	return text.String()
 }

@@ -3,6 +3,7 @@ package leakcheck_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"runtime"
 	"strings"
 	"sync"
@@ -20,6 +21,13 @@ func joined() {
 }
 
 func blockUntil(release <-chan struct{}) { <-release }
+
+func recurse(depth int, release <-chan struct{}) {
+	if depth > 0 {
+		recurse(depth-1, release)
+	}
+	<-release
+}
 
 func napBriefly() { time.Sleep(100 * time.Millisecond) }
 
@@ -39,8 +47,12 @@ func TestFind(t *testing.T) {
 		{"nothing", func(<-chan struct{}) {}, leakcheck.AllowStarted(0), nil},
 		{"joined", func(<-chan struct{}) { joined() }, leakcheck.AllowStarted(0), []string{"started 1 goroutine"}},
 		{"joined, only left", func(<-chan struct{}) { joined() }, leakcheck.OnlyLeft(), nil},
-		{"two joined, one allowed", func(<-chan struct{}) { joined(); joined() }, leakcheck.AllowStarted(1), []string{"started 2", "at most 1"}},
-		{"lingering", func(<-chan struct{}) { go napBriefly() }, leakcheck.AllowStarted(0), []string{"still running on return", "napBriefly"}},
+		{"two joined, one allowed", func(<-chan struct{}) { joined(); joined() }, leakcheck.AllowStarted(1),
+			[]string{"started 2", "at most 1"}},
+		{"lingering", func(<-chan struct{}) { go napBriefly() }, leakcheck.AllowStarted(0),
+			[]string{"finished soon after", "napBriefly"}},
+		{"left deep in calls", func(release <-chan struct{}) { go recurse(300, release) }, leakcheck.OnlyLeft(),
+			[]string{"left running", "frames elided"}},
 		{"left", leaks, leakcheck.AllowStarted(0), []string{"left running", "blockUntil"}},
 		{"left, only left", leaks, leakcheck.OnlyLeft(), []string{"left running", "blockUntil"}},
 		{"left, one allowed", leaks, leakcheck.AllowStarted(1), []string{"left running"}},
@@ -61,6 +73,44 @@ func TestFind(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestGrace(t *testing.T) {
+	for _, c := range []struct {
+		name         string
+		grace, lives time.Duration
+		left         bool
+	}{
+		{"within the usual grace", 0, 449 * time.Millisecond, false},
+		{"past the usual grace", 0, 451 * time.Millisecond, true},
+		{"a shorter grace changes nothing", time.Millisecond, 449 * time.Millisecond, false},
+		{"within a longer grace", time.Minute, time.Minute - 1, false},
+		{"past a longer grace", time.Minute, time.Minute + 1, true},
+		{"the longest grace", math.MaxInt64, time.Second, false},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				opts := []leakcheck.Option{leakcheck.OnlyLeft()}
+				if c.grace > 0 {
+					opts = append(opts, leakcheck.Grace(c.grace))
+				}
+				var wg sync.WaitGroup
+				defer wg.Wait()
+				start := time.Now()
+				err := leakcheck.Find(func() { wg.Go(func() { time.Sleep(c.lives) }) }, opts...)
+				if (err != nil) != c.left {
+					t.Errorf("got %v, want left: %t", err, c.left)
+				}
+				if took := time.Since(start); took > c.lives+100*time.Millisecond {
+					t.Errorf("took %v, for a goroutine that lives %v", took, c.lives)
+				}
+			})
+		})
+	}
+}
+
+func TestWaitingSubtestIsNotLeft(t *testing.T) {
+	leakcheck.Verify(t, func() { t.Run("parallel", (*testing.T).Parallel) }, leakcheck.OnlyLeft())
 }
 
 func TestEarlierGoroutinesAreNotBlamed(t *testing.T) {
@@ -102,3 +152,11 @@ func TestFindingInParallelTestIsInconclusive(t *testing.T) {
 		leakcheck.Verify(t, joined)
 	})
 }
+
+// Programs may keep these functions in variables of their exact types.
+var (
+	_ func(func(), ...leakcheck.Option) error       = leakcheck.Find
+	_ func(testing.TB, func(), ...leakcheck.Option) = leakcheck.Verify
+	_ func() leakcheck.Option                       = leakcheck.OnlyLeft
+	_ func(int) leakcheck.Option                    = leakcheck.AllowStarted
+)
