@@ -19,7 +19,8 @@ func ExampleRunLabelRetries() {
 		return retry.RetryDecision{Action: retry.ActionStop}
 	}
 
-	decision, err := retry.RunLabelRetries(context.Background(), attempt, timers.NewTimer, retry.JitterForKey(idempotencyKey).Delay)
+	jitter := retry.JitterForKey(idempotencyKey)
+	decision, err := retry.RunLabelRetries(context.Background(), attempt, timers.NewTimer, jitter.Delay)
 	fmt.Println(attempts, decision.Action, err)
 	// Output: 2 stop <nil>
 }

@@ -34,7 +34,8 @@ type (
 
 // withEachFactory runs test in virtual time, once for each timer factory.
 func withEachFactory(t *testing.T, test func(*testing.T, factory)) {
-	for name, newTimer := range map[string]factory{"NewTimer": retry.NewTimer, "TimerPool": new(retry.TimerPool).NewTimer} {
+	factories := map[string]factory{"NewTimer": retry.NewTimer, "TimerPool": new(retry.TimerPool).NewTimer}
+	for name, newTimer := range factories {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) { test(t, newTimer) })
 		})
@@ -56,16 +57,22 @@ func TestOutcomes(t *testing.T) {
 		{name: "lookup first", decisions: decisions{lookup}, attempts: 1, want: lookup},
 		{name: "retry, stop", decisions: decisions{again, stop}, attempts: 2, timers: 1, want: stop},
 		{name: "retry, retry, stop", decisions: decisions{again, again, stop}, attempts: 3, timers: 2, want: stop},
-		{name: "retry, retry, lookup", decisions: decisions{again, again, lookup}, attempts: 3, timers: 2, want: lookup},
-		{name: "retry three times", decisions: decisions{again, again, hinted}, attempts: 3, timers: 2, want: hinted, wantErr: retry.ErrAttemptsExhausted},
-		{name: "cancelled in a wait", decisions: decisions{again}, end: contract.End{At: contract.InWait, N: 1}, attempts: 1, timers: 1, wantErr: context.Canceled},
-		{name: "cancelled in an attempt", decisions: decisions{again, stop}, end: contract.End{At: contract.InAttempt, N: 2}, attempts: 2, timers: 1, wantErr: context.Canceled},
+		{name: "retry, retry, lookup", decisions: decisions{again, again, lookup},
+			attempts: 3, timers: 2, want: lookup},
+		{name: "retry three times", decisions: decisions{again, again, hinted},
+			attempts: 3, timers: 2, want: hinted, wantErr: retry.ErrAttemptsExhausted},
+		{name: "cancelled in a wait", decisions: decisions{again}, end: contract.End{At: contract.InWait, N: 1},
+			attempts: 1, timers: 1, wantErr: context.Canceled},
+		{name: "cancelled in an attempt", decisions: decisions{again, stop},
+			end: contract.End{At: contract.InAttempt, N: 2}, attempts: 2, timers: 1, wantErr: context.Canceled},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			withEachFactory(t, func(t *testing.T, newTimer factory) {
-				got := contract.Play(retry.RunLabelRetries, newTimer, contract.Script{Decisions: c.decisions, End: c.end})
-				if len(got.Attempts) != c.attempts || !slices.Equal(got.Stops, slices.Repeat([]int{1}, c.timers)) ||
-					got.Decision != c.want || !errors.Is(got.Err, c.wantErr) {
+				script := contract.Script{Decisions: c.decisions, End: c.end}
+				got := contract.Play(retry.RunLabelRetries, newTimer, script)
+				eachStoppedOnce := slices.Equal(got.Stops, slices.Repeat([]int{1}, c.timers))
+				rightResult := got.Decision == c.want && errors.Is(got.Err, c.wantErr)
+				if len(got.Attempts) != c.attempts || !eachStoppedOnce || !rightResult {
 					t.Errorf("got %+v\nwant %+v", got, c)
 				}
 			})
@@ -103,9 +110,11 @@ func TestWorkedTraces(t *testing.T) {
 					return newTimer(d)
 				}, func(wait int) time.Duration { return durations{25 * ms, 40 * ms}[wait-1] })
 
-				if !slices.Equal(timers, c.timers) || !slices.Equal(attempts, c.attempts) || time.Since(start) != c.end ||
-					got != c.want || !errors.Is(err, c.wantErr) {
-					t.Errorf("timers %v, attempts %v, %+v and %v at %v\nwant %+v", timers, attempts, got, err, time.Since(start), c)
+				if !slices.Equal(timers, c.timers) || !slices.Equal(attempts, c.attempts) {
+					t.Errorf("timers %v and attempts %v, want %v and %v", timers, attempts, c.timers, c.attempts)
+				}
+				if end := time.Since(start); got != c.want || !errors.Is(err, c.wantErr) || end != c.end {
+					t.Errorf("%+v and %v at %v, want %+v and %v at %v", got, err, end, c.want, c.wantErr, c.end)
 				}
 			})
 		})

@@ -29,7 +29,8 @@ func cenkalti4Timed(wait time.Duration) story.Loop {
 
 func cenkalti4Judged() story.Loop {
 	return func(ctx context.Context, op func(context.Context) error) error {
-		limited := backoff.WithMaxRetries(backoff.NewExponentialBackOff(backoff.WithMaxElapsedTime(0)), judgedAttempts-1)
+		endless := backoff.NewExponentialBackOff(backoff.WithMaxElapsedTime(0))
+		limited := backoff.WithMaxRetries(endless, judgedAttempts-1)
 		return backoff.Retry(func() error { return op(ctx) }, backoff.WithContext(limited, ctx))
 	}
 }

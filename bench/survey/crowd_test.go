@@ -47,7 +47,10 @@ func park(impl story.Impl, series int) *crowd {
 }
 
 func allParked() bool {
-	s := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}, {Name: "/sched/goroutines/running:goroutines"}}
+	s := []metrics.Sample{
+		{Name: "/sched/goroutines/runnable:goroutines"},
+		{Name: "/sched/goroutines/running:goroutines"},
+	}
 	metrics.Read(s)
 	return s[0].Value.Uint64() == 0 && s[1].Value.Uint64() <= 1
 }

@@ -104,7 +104,8 @@ func (s Story) series(ctx context.Context, impl Impl, loop Loop) func() error {
 		state.attempts, state.ending.doneCallsLeft, state.ending.ended = 0, 0, false
 		err := loop(ctx, op)
 		if !s.happened(state.attempts, err) {
-			return errors.Join(fmt.Errorf("%s did not happen: it ended after %d attempt(s)", s.Name, state.attempts), err)
+			missed := fmt.Errorf("%s did not happen: it ended after %d attempt(s)", s.Name, state.attempts)
+			return errors.Join(missed, err)
 		}
 		return nil
 	}

@@ -20,7 +20,7 @@ func (m Matrix) Surprises(s Subject, undecided []string) error {
 	}
 	for _, rule := range m.RulesWith(s, race.Fail, false) {
 		if !slices.ContainsFunc(s.Faults, func(f Fault) bool { return f.Rule == rule }) {
-			errs = append(errs, fmt.Errorf("%s fails; confirm that in the source, and list the fault in the adapter: %s",
+			errs = append(errs, fmt.Errorf("%s fails; confirm it in the source, and list it in the adapter: %s",
 				rule, s.Cells[rule].Seen))
 		}
 	}

@@ -77,10 +77,12 @@ func Judge(s Script, got Trace) error {
 
 // Equal reports whether two traces are the same, down to the error's identity.
 func (t Trace) Equal(u Trace) bool {
-	return slices.Equal(t.Attempts, u.Attempts) && slices.Equal(t.JitterCalls, u.JitterCalls) &&
-		slices.Equal(t.Timers, u.Timers) && slices.Equal(t.Stops, u.Stops) &&
-		t.OtherContexts == u.OtherContexts && t.Returned == u.Returned && t.Decision == u.Decision &&
-		t.Err == u.Err //nolint:errorlint // The contract forbids wrapping.
+	sameAttempts := slices.Equal(t.Attempts, u.Attempts) && t.OtherContexts == u.OtherContexts
+	sameWaits := slices.Equal(t.JitterCalls, u.JitterCalls) &&
+		slices.Equal(t.Timers, u.Timers) && slices.Equal(t.Stops, u.Stops)
+	//nolint:errorlint // The contract forbids wrapping.
+	sameEnd := t.Returned == u.Returned && t.Decision == u.Decision && t.Err == u.Err
+	return sameAttempts && sameWaits && sameEnd
 }
 
 // Ends lists every place where a context can end, and Never.

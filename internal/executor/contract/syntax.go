@@ -111,10 +111,14 @@ func mutableGlobals(files []*ast.File) map[string]bool {
 			for _, spec := range vars.Specs {
 				v := spec.(*ast.ValueSpec)
 				for i, name := range v.Names {
-					globals[name.Name] = i >= len(v.Values) || !strings.HasPrefix(types.ExprString(v.Values[i]), "errors.New(")
+					globals[name.Name] = i >= len(v.Values) || !isSentinelError(v.Values[i])
 				}
 			}
 		}
 	}
 	return globals
+}
+
+func isSentinelError(value ast.Expr) bool {
+	return strings.HasPrefix(types.ExprString(value), "errors.New(")
 }

@@ -102,7 +102,9 @@ func Executors() []Executor {
 	}
 }
 
-func (m mutation) run(ctx context.Context, attempt attemptFunc, newTimer timerFunc, jitter jitterFunc) (decision, error) {
+func (m mutation) run(
+	ctx context.Context, attempt attemptFunc, newTimer timerFunc, jitter jitterFunc,
+) (decision, error) {
 	var d decision
 	for n := 1; ; n++ {
 		skipCheck := m == noCheckBefore || m == noCheckAfterTick && n > 1
@@ -118,9 +120,7 @@ func (m mutation) run(ctx context.Context, attempt attemptFunc, newTimer timerFu
 			return m.ended(ctx, d)
 		}
 
-		again := m == retriesLookup && d.Action == retry.ActionLookup || m == retriesUnknown && !known(d.Action) ||
-			m == fourAttempts && n == 3 && d.Action == retry.ActionRetry
-		if over, err := outcome(d, n); over && (!again || n > 3) {
+		if over, err := outcome(d, n); over && !m.goesOn(d, n) {
 			if m == waitsAfterLast && d.Action == retry.ActionRetry {
 				m.wait(ctx, newTimer(backoff(d, n, jitter)))
 			}
@@ -137,6 +137,19 @@ func (m mutation) run(ctx context.Context, attempt attemptFunc, newTimer timerFu
 			return m.ended(ctx, d)
 		}
 	}
+}
+
+// goesOn reports whether the mutation retries after attempt n, which should be the last.
+func (m mutation) goesOn(d decision, n int) bool {
+	switch m {
+	case retriesLookup:
+		return n <= 3 && d.Action == retry.ActionLookup
+	case retriesUnknown:
+		return n <= 3 && !known(d.Action)
+	case fourAttempts:
+		return n == 3 && d.Action == retry.ActionRetry
+	}
+	return false
 }
 
 func (m mutation) ended(ctx context.Context, last decision) (decision, error) {

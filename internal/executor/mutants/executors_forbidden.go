@@ -42,7 +42,9 @@ func usesGlobalRand(ctx context.Context, attempt attemptFunc, newTimer timerFunc
 
 var seriesCount atomic.Int64
 
-func keepsGlobalState(ctx context.Context, attempt attemptFunc, newTimer timerFunc, jitter jitterFunc) (decision, error) {
+func keepsGlobalState(
+	ctx context.Context, attempt attemptFunc, newTimer timerFunc, jitter jitterFunc,
+) (decision, error) {
 	seriesCount.Add(1)
 	return recursive(ctx, attempt, newTimer, jitter)
 }

@@ -28,7 +28,9 @@ type series struct {
 }
 
 // run plays the series. timer makes the timer for wait n.
-func (s *series) run(ctx context.Context, run contract.Executor, timer func(n int) retry.RetryTimer, inAttempt func(n int)) {
+func (s *series) run(
+	ctx context.Context, run contract.Executor, timer func(n int) retry.RetryTimer, inAttempt func(n int),
+) {
 	s.decision, s.err = run(ctx, func(context.Context) retry.RetryDecision {
 		s.attempts++
 		inAttempt(s.attempts)

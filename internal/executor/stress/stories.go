@@ -157,7 +157,10 @@ func sharedPool(pool *retry.TimerPool) play {
 
 // runOnRealTimers also catches a stale tick. A timer may be late by any amount,
 // but is never early on the monotonic clock.
-func (s *series) runOnRealTimers(ctx context.Context, run contract.Executor, newTimer func(time.Duration) retry.RetryTimer, wait time.Duration, inAttempt func(int)) {
+func (s *series) runOnRealTimers(
+	ctx context.Context, run contract.Executor,
+	newTimer func(time.Duration) retry.RetryTimer, wait time.Duration, inAttempt func(int),
+) {
 	var due time.Time
 	s.run(ctx, run, func(n int) retry.RetryTimer {
 		if ctx.Err() != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 
@@ -96,10 +97,12 @@ func (r Report) Err() error {
 	var errs []error
 	for _, t := range r.Stories {
 		if t.Violations > 0 {
-			errs = append(errs, fmt.Errorf("%s: %d of %d series broke the contract. The first: %s", t.Story, t.Violations, t.Series, t.First))
+			errs = append(errs, fmt.Errorf("%s: %d of %d series broke the contract. The first: %s",
+				t.Story, t.Violations, t.Series, t.First))
 		}
 		if t.forced && t.TimerWon*10 <= t.Series {
-			errs = append(errs, fmt.Errorf("%s: the timer branch won only %d of %d ties, too few to show anything", t.Story, t.TimerWon, t.Series))
+			errs = append(errs, fmt.Errorf("%s: the timer branch won only %d of %d ties, too few to show anything",
+				t.Story, t.TimerWon, t.Series))
 		}
 	}
 	return errors.Join(errs...)
@@ -111,7 +114,7 @@ func (r Report) Table() string {
 	const row = "| %-26v | %9v | %9v | %9v | %10v |\n"
 	fmt.Fprintf(&b, row, "Scenario", "Series", "True ties", "Timer won", "Violations")
 	fmt.Fprintf(&b, row, strings.Repeat("-", 26), "--------:", "--------:", "--------:", "---------:")
-	for _, t := range append(r.Stories[:len(r.Stories):len(r.Stories)], r.Total()) {
+	for _, t := range append(slices.Clone(r.Stories), r.Total()) {
 		fmt.Fprintf(&b, row, t.Story, t.Series, t.Ties, t.TimerWon, t.Violations)
 	}
 	return b.String()

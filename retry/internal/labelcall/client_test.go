@@ -47,7 +47,7 @@ func TestMapping(t *testing.T) {
 		"504":                     {[]reply{{status: 504}}, 1, 504, lookup, "", nil},
 		"lost response":           {[]reply{{commit: true}}, 1, 0, lookup, "", nil},
 		"reused connection dies":  {[]reply{busy, busy, {}}, 3, 503, lookup, "", nil},
-		"garbled label":           {[]reply{{commit: true, status: 201, body: `{"label_id":"L`}}, 1, 201, lookup, "", nil},
+		"garbled label":           {[]reply{{commit: true, status: 201, body: `{"label`}}, 1, 201, lookup, "", nil},
 		"accepted, with no label": {[]reply{{status: 202}}, 1, 202, lookup, "", nil},
 		"301":                     {[]reply{redirect(301)}, 1, 301, lookup, "", nil},
 		"302":                     {[]reply{redirect(302)}, 1, 302, lookup, "", nil},
