@@ -81,6 +81,15 @@ var (
 	theirColour = color.RGBA{R: 0x9a, G: 0xa4, B: 0xaf, A: 0xff}
 )
 
+// plainTicks labels an axis with 25, where the default has 25.00.
+func plainTicks(lo, hi float64) []plot.Tick {
+	ticks := slices.DeleteFunc(plot.DefaultTicks{}.Ticks(lo, hi), plot.Tick.IsMinor)
+	for i, t := range ticks {
+		ticks[i].Label = fmt.Sprintf("%.3g", t.Value)
+	}
+	return ticks
+}
+
 // barChart keeps the plot's opaque background, so that it reads on a dark page too.
 func barChart(title, axis string, bars []bar) ([]byte, error) {
 	slices.Reverse(bars) // The plot draws from the bottom.
@@ -112,6 +121,7 @@ func barChart(title, axis string, bars []bar) ([]byte, error) {
 	p.Add(values)
 	p.NominalY(names...)
 	p.X.Min, p.X.Max = 0, 1.05*slices.MaxFunc(bars, byValue).value
+	p.X.Tick.Marker = plot.TickerFunc(plainTicks)
 	p.Y.Min, p.Y.Max = -0.3, float64(len(bars))-0.5
 
 	styles := []*text.Style{&p.Title.TextStyle, &p.X.Label.TextStyle, &p.X.Tick.Label, &p.Y.Tick.Label}

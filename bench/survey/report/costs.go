@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 )
 
@@ -37,6 +38,28 @@ func (r *results) Fastest(path string) (ratio, error) {
 		return ratio{}, err
 	}
 	return ratios[0], nil
+}
+
+// Cost returns the nanoseconds of the pooled or unpooled executor on a path, and
+// its allocations where they were counted.
+func (r *results) Cost(path, impl string) (string, error) {
+	ns, err := r.Paired.Median(path, "itself", "ns/op")
+	if err != nil {
+		return "", err
+	}
+	if impl != pooled {
+		// Scaling by the paired ratio keeps the machine's drift out of the gap between the two.
+		ours, err := r.Paired.Against(path, impl)
+		if err != nil {
+			return "", err
+		}
+		ns /= ours.Median
+	}
+	if !r.Survey.Has(path, impl) {
+		return whole(ns), nil
+	}
+	allocs, err := r.Survey.Median(path, impl, "allocs/op")
+	return fmt.Sprintf("%s (%s)", whole(ns), whole(allocs)), err
 }
 
 // loss is the libraries that beat the executor on a path, the fastest first.

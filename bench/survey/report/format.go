@@ -18,7 +18,6 @@ var formats = template.FuncMap{
 	"list":    list,
 	"code":    code,
 	"plain":   plain,
-	"over":    func(a, b float64) float64 { return a / b },
 	"short":   func(project string) string { return strings.TrimPrefix(project, "github.com/") },
 }
 

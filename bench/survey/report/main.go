@@ -19,7 +19,7 @@ import (
 	"time"
 )
 
-//go:embed *.tmpl
+//go:embed *.tmpl sections
 var templates embed.FS
 
 // files holds contents by path from the repository's root.
@@ -76,7 +76,7 @@ func render(ctx context.Context, dir string) (files, error) {
 }
 
 func (r *results) writePages(out files) error {
-	pages, err := template.New("").Funcs(formats).ParseFS(templates, "*.tmpl")
+	pages, err := template.New("").Funcs(formats).ParseFS(templates, "*.tmpl", "sections/*.tmpl")
 	if err != nil {
 		return err
 	}
