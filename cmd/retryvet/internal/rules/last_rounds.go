@@ -1,0 +1,256 @@
+package rules
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"math"
+	"slices"
+
+	"github.com/retrylab/retrylab/cmd/retryvet/internal/flow"
+	"github.com/retrylab/retrylab/cmd/retryvet/internal/loops"
+	"github.com/retrylab/retrylab/cmd/retryvet/internal/source"
+)
+
+// The play starts this many counts before the limit, and ends as many after it.
+const reach = 3
+
+// lastRounds plays the last few rounds of a loop with the counter's value known, relative to
+// its limit. That decides guards such as `i < n-1`, however they are spelt.
+type lastRounds struct {
+	subject
+	limit loops.Limit
+	// bound is the counter's value when the two sides of the limit's test are equal.
+	bound sum
+	// varying has the variables whose value depends on which round it is.
+	varying map[*types.Var]bool
+	// wasted is the wait that was found. It counts only if the play never became unsure.
+	wasted   *loops.Wait
+	isUnsure bool
+}
+
+// progress is the note that the play keeps along a path.
+type progress struct {
+	// offset is how far the counter is past the bound. It starts below zero.
+	offset   int
+	hasTried bool
+	// waited is the step that has waited since the last attempt, if any.
+	waited *flow.Step
+	// hadFailed says that an error was known at that wait.
+	hadFailed bool
+}
+
+type moment = flow.State[progress]
+
+// playLastRounds returns a wait that comes between the last attempt and giving up, or nil.
+func playLastRounds(s subject, limit loops.Limit) *loops.Wait {
+	r := &lastRounds{subject: s, limit: limit}
+	if !r.findBound() {
+		return nil
+	}
+	r.findVarying()
+	start := moment{Step: s.Head, Facts: s.FirstFacts(), Note: progress{offset: r.firstOffset()}}
+	if !flow.Walk(start, r.visit) || r.isUnsure {
+		return nil
+	}
+	return r.wasted
+}
+
+func (r *lastRounds) findBound() bool {
+	switch cond := r.limit.Cond; {
+	case cond != nil:
+		difference := r.sumOf(cond.X, 0).plus(-1, r.sumOf(cond.Y, 0))
+		factor := difference[counterTerm]
+		r.bound = sum{}.plus(-factor, difference.withCounter(nil))
+		return math.Abs(factor) == 1
+	case source.IsInteger(r.Src.TypeOf(r.limit.Bound)):
+		r.bound = r.sumOf(r.limit.Bound, 0)
+	default:
+		r.bound = r.lengthOf(r.limit.Bound)
+	}
+	return true
+}
+
+func (r *lastRounds) firstOffset() int {
+	offset := -reach
+	start, hasStart := r.Start(r.limit)
+	if bound, isConstant := r.bound.constant(); isConstant && hasStart {
+		offset = int(max(-reach, (start-bound)*float64(r.limit.Direction)))
+	}
+	if r.countsAtHead() {
+		offset--
+	}
+	return offset
+}
+
+// countsAtHead is true of a range loop's index, which moves as each round starts.
+func (r *lastRounds) countsAtHead() bool {
+	stmt, ok := r.Stmt.(*ast.RangeStmt)
+	return ok && (r.limit.Cond == nil || r.Src.Var(stmt.Key) == r.limit.Counter)
+}
+
+func (r *lastRounds) findVarying() {
+	r.varying = map[*types.Var]bool{}
+	for range source.MaxDepth {
+		for _, w := range r.RoundWrites() {
+			// An attempt may be told its number, but that is not what its result is about.
+			isResult := w.Value != nil && r.Src.IsFallible(w.Value) && !r.bringsDuration(w)
+			isShortened := source.Is[*ast.SliceExpr](w.Value) && r.Src.MentionsVar(w.Value, w.Var)
+			isComputed := w.Value != nil && !isResult && r.varies(w.Value)
+			isCounted := w.At == r.Stmt || r.IsCounter(w.Var) || isShortened
+			if isCounted || isComputed && !source.IsErrorVar(w.Var) {
+				r.varying[w.Var] = true
+			}
+		}
+	}
+}
+
+func (r *lastRounds) bringsDuration(w source.Write) bool {
+	return slices.ContainsFunc(r.Src.WritesBy(w.At), func(w source.Write) bool { return source.IsDuration(w.Var.Type()) })
+}
+
+// varies reports whether e, or a helper that it calls, reads a variable that depends on the round.
+func (r *lastRounds) varies(e ast.Expr) bool {
+	isVarying := func(v *types.Var) bool { return r.varying[v] }
+	return r.Src.Mentions(e, isVarying) || source.Contains(e, func(call *ast.CallExpr) bool {
+		helper := r.Src.Enter(call, nil)
+		return helper != nil && !r.Src.IsFallible(call) && (r.Src.Mentions(helper.Body, isVarying) || r.counts(helper))
+	})
+}
+
+// counts recognises a helper such as budget.Spend(), which keeps a count of its own.
+func (r *lastRounds) counts(helper *source.Frame) bool {
+	return source.Contains(helper.Body, func(stmt *ast.IncDecStmt) bool {
+		v := r.Src.Var(stmt.X)
+		return v != nil && !source.Within(v.Pos(), helper.Node)
+	})
+}
+
+func (r *lastRounds) visit(at moment) []moment {
+	if !r.Has(at.Step) || !r.count(&at) {
+		return nil
+	}
+	if r.Tries(at.Step) {
+		at.Note.hasTried, at.Note.waited = true, nil
+	}
+	if at.Note.hasTried && r.waitsAt(at) {
+		at.Note.waited, at.Note.hadFailed = at.Step, r.HasFailed(at.Facts)
+	}
+	answer := r.decide(at)
+	if answer == flow.Unknown {
+		return at.Next()
+	}
+	branch := 0
+	if answer == flow.No {
+		branch = 1
+	}
+	next := at.Branch(branch)
+	for _, to := range next {
+		if !r.Has(to.Step) && to.Note.waited != nil && r.onlyGivesUp(to) {
+			r.wasted = &r.WaitsAt(to.Note.waited)[0]
+		}
+	}
+	return next
+}
+
+// count moves the counter. It reports false if the path leaves the last rounds.
+func (r *lastRounds) count(at *moment) bool {
+	if at.Step == r.Head && r.countsAtHead() {
+		at.Note.offset++
+		return at.Note.offset <= reach
+	}
+	for _, w := range r.Writes(at.Step) {
+		if w.Var == r.limit.Counter {
+			sign, isOne := r.Src.Increment(w)
+			at.Note.offset++
+			return isOne && sign == r.limit.Direction && at.Note.offset <= reach
+		}
+	}
+	return true
+}
+
+func (r *lastRounds) waitsAt(at moment) bool {
+	waits := r.WaitsAt(at.Step)
+	return len(waits) > 0 && !slices.ContainsFunc(waits, func(w loops.Wait) bool {
+		return !r.isWasted(w) || slices.ContainsFunc(w.Lengths, func(length ast.Expr) bool {
+			length, _ = r.Src.Resolve(length, w.Frame)
+			return r.isZeroAt(at, length)
+		})
+	})
+}
+
+func (r *lastRounds) isZeroAt(at moment, length ast.Expr) bool {
+	if product, ok := r.Src.Unconverted(length).(*ast.BinaryExpr); ok && product.Op == token.MUL {
+		return r.isZeroAt(at, product.X) || r.isZeroAt(at, product.Y)
+	}
+	return len(r.valueAt(at, r.sumOf(length, 0))) == 0 && r.varies(length) || at.Facts.Value(length) == flow.No
+}
+
+func (r *lastRounds) valueAt(at moment, s sum) sum {
+	return s.withCounter(r.bound.plus(1, constantSum(float64(at.Note.offset*r.limit.Direction))))
+}
+
+// decide answers a test from the counter's value. If the test depends on the round in a way
+// that cannot be worked out, and may skip the wait, the whole play is unsure.
+func (r *lastRounds) decide(at moment) flow.Value {
+	step := at.Step
+	if step == r.Head && r.limit.Cond == nil {
+		return flow.ValueOf(at.Note.offset < 0)
+	}
+	if step.Kind != flow.Test {
+		return flow.Unknown
+	}
+	if cond, ok := step.Cond.(*ast.BinaryExpr); ok && source.IsComparison(cond) && source.IsCount(r.Src.TypeOf(cond.X)) {
+		if difference, ok := r.sign(r.valueAt(at, r.sumOf(cond.X, 0).plus(-1, r.sumOf(cond.Y, 0)))); ok {
+			return flow.ValueOf(constant.Compare(constant.MakeFloat64(difference), cond.Op, constant.MakeInt64(0)))
+		}
+	}
+	isOpen := at.Facts.Value(step.Cond) == flow.Unknown && !r.isAboutAttempt(step)
+	if isOpen && r.varies(step.Cond) && r.mayAvoidWait(r.statementOf(step)) {
+		r.isUnsure = true
+	}
+	return flow.Unknown
+}
+
+func (r *lastRounds) isAboutAttempt(test *flow.Step) bool {
+	return slices.ContainsFunc(r.Operations(test), func(call *ast.CallExpr) bool {
+		return r.Src.IsFallible(call) || r.Src.IsYield(call)
+	})
+}
+
+// sign returns a number with the sign of s. A limit that the caller chooses is taken to be large.
+func (r *lastRounds) sign(s sum) (float64, bool) {
+	if n, isConstant := s.constant(); isConstant {
+		return n, true
+	}
+	for _, factor := range []float64{1, -1} {
+		if _, isConstant := s.plus(-factor, r.bound).constant(); isConstant {
+			return factor, r.limit.Direction > 0
+		}
+	}
+	return 0, false
+}
+
+// statementOf returns the statement whose branches a test chooses between.
+func (r *lastRounds) statementOf(test *flow.Step) ast.Stmt {
+	for outer := range r.Src.Around(test.Node) {
+		if stmt, ok := outer.(ast.Stmt); ok && !source.Is[*ast.CaseClause](stmt) {
+			return stmt
+		}
+	}
+	return r.Stmt
+}
+
+// onlyGivesUp reports whether nothing but the failure is left once the loop has ended.
+func (r *lastRounds) onlyGivesUp(at moment) bool {
+	ending := r.EndingFrom(at.Step, at.Facts)
+	if r.user != r.Loop {
+		if ending.Succeeds {
+			return false
+		}
+		ending = r.user.EndingFrom(r.user.Head.Next[1], r.user.FirstFacts())
+	}
+	// Without a result to tell, the last wait of a poll may be what the caller wanted.
+	return ending.Fails || ending.MayFail || ending.IsSilent && at.Note.hadFailed && !ending.Succeeds
+}

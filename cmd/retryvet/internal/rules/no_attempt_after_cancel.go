@@ -1,0 +1,271 @@
+package rules
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/retrylab/retrylab/cmd/retryvet/internal/flow"
+	"github.com/retrylab/retrylab/cmd/retryvet/internal/loops"
+	"github.com/retrylab/retrylab/cmd/retryvet/internal/source"
+)
+
+// doneCase is a `case <-ctx.Done()` in the loop, or in a helper that waits for it.
+type doneCase struct {
+	clause *ast.CommClause
+	ctx    ast.Expr
+	// step is the Case step, or the step that calls the helper.
+	step *flow.Step
+	// helper is that call.
+	helper *ast.CallExpr
+}
+
+// noAttemptAfterCancel finds a Done case from which the loop goes on to another attempt.
+func noAttemptAfterCancel(s subject) (ast.Node, string) {
+	for _, done := range s.doneCases() {
+		if !s.isIgnored(done) {
+			continue
+		}
+		const effect = "attempts go on after the context has ended"
+		switch {
+		case done.helper != nil:
+			return done.helper, fmt.Sprintf("%s returns early on cancellation, but %s; check the context's Err after it",
+				types.ExprString(done.helper.Fun), effect)
+		case endsInBreak(done.clause):
+			return done.clause, "this break leaves only the select, so " + effect + "; return, or break out of the loop"
+		default:
+			return done.clause, "this case stays in the loop, so " + effect + "; return the context's error here"
+		}
+	}
+	if s.wantsTies {
+		return s.lostTie()
+	}
+	return nil, ""
+}
+
+func (s subject) doneCases() []doneCase {
+	var cases []doneCase
+	for _, step := range s.Round {
+		if step.Kind == flow.Case && s.Owns(step) {
+			clause := step.Node.(*ast.CommClause)
+			if ctx := s.endingContext(clause, s.Frame); ctx != nil {
+				cases = append(cases, doneCase{clause: clause, ctx: ctx, step: step})
+			}
+		}
+	}
+	for _, w := range s.Waits {
+		stmt, isSelect := w.Node.(*ast.SelectStmt)
+		call, isInHelper := s.Site(w).(*ast.CallExpr)
+		if !isSelect || !isInHelper || !s.Src.IsDiscarded(call) {
+			continue
+		}
+		for _, clause := range source.Cases(stmt) {
+			if ctx := s.endingContext(clause, w.Frame); ctx != nil {
+				cases = append(cases, doneCase{clause, ctx, w.Step, call})
+			}
+		}
+	}
+	return cases
+}
+
+// endingContext returns the context whose Done the case receives from, unless each round
+// makes that context anew: its end is then only the end of one attempt or wait.
+func (s subject) endingContext(clause *ast.CommClause, frame *source.Frame) ast.Expr {
+	ctx := s.Src.DoneOf(source.Channel(clause), frame)
+	v := s.Src.Var(ctx)
+	if arg, _ := frame.Argument(v); arg != nil && len(s.Src.Writes(v)) == 0 {
+		v = s.Src.Var(arg)
+	}
+	isMadeAnew := slices.ContainsFunc(s.Src.Writes(v), func(w source.Write) bool {
+		isInHelper := frame != s.Frame && source.Within(w.At.Pos(), frame.Node)
+		return s.Spans(w.At.Pos()) || isInHelper
+	})
+	if isMadeAnew {
+		return nil
+	}
+	return ctx
+}
+
+func (s subject) isIgnored(done doneCase) bool {
+	if source.Contains(done.clause, func(call *ast.CallExpr) bool { return !s.Src.MayReturn(call) }) {
+		return false
+	}
+	attempts := s.nextAttempts(done.step, func(step *flow.Step) bool {
+		return s.looksAtContext(step, done.step) || s.readsWhatWasSet(step, done)
+	})
+	if len(attempts) == 0 {
+		return false
+	}
+	// A break shows that the author meant to leave. An empty case may leave that to the attempt.
+	return endsInBreak(done.clause) || !slices.ContainsFunc(attempts, s.attemptEndsLoop)
+}
+
+// nextAttempts returns the attempts that can come first after a step.
+// It returns none if any path to one passes a step that may turn it away.
+func (s subject) nextAttempts(from *flow.Step, mayTurnAway func(*flow.Step) bool) []*flow.Step {
+	type state = flow.State[struct{}]
+	var attempts []*flow.Step
+	isSure := true
+	for _, start := range (state{Step: from, Facts: s.NoFacts()}).Next() {
+		isComplete := flow.Walk(start, func(at state) []state {
+			switch {
+			case at.Step == from:
+				return nil
+			case mayTurnAway(at.Step):
+				isSure = false
+				return nil
+			case !s.Has(at.Step):
+				return nil
+			case s.Tries(at.Step) && !s.isInCase(at.Step, from):
+				attempts = append(attempts, at.Step)
+				return nil
+			}
+			return at.Next()
+		})
+		isSure = isSure && isComplete
+	}
+	if !isSure {
+		return nil
+	}
+	return attempts
+}
+
+// isInCase recognises the last words of a Done case, such as a flush. They are no attempt.
+func (s subject) isInCase(step, from *flow.Step) bool {
+	isDone := from.Kind == flow.Case && s.Src.DoneOf(loops.ChannelOf(from), s.Frame) != nil
+	return isDone && source.Within(step.Pos, from.Node)
+}
+
+// looksAtContext reports whether step asks the context, other than in the select that from is a case of.
+func (s subject) looksAtContext(step, from *flow.Step) bool {
+	switch {
+	case step.Kind == flow.Range:
+		return step == s.Head && s.iteratorMayLook()
+	case step.Kind == flow.Case:
+		isSameSelect := from.Kind == flow.Case && s.Src.Parent(step.Node) == s.Src.Parent(from.Node)
+		return !isSameSelect && s.Src.LooksAtContext(step.Code())
+	case !s.Has(step) || s.Src.IsMessage(step.Code()):
+		return false
+	case s.Tries(step) && slices.ContainsFunc(s.Operations(step), s.isAttemptCall):
+		return len(s.Src.Watched(step.Code())) > 0
+	}
+	return s.Src.LooksAtContext(step.Code()) || step.Kind == flow.Test && s.passesContext(step)
+}
+
+func (s subject) isAttemptCall(call *ast.CallExpr) bool {
+	if helper := s.Src.Enter(call, nil); helper != nil && len(s.Src.Operations(helper.Body)) == 0 {
+		return false // It may be no more than a check of the context.
+	}
+	return s.Src.IsFallible(call) || !s.Src.LooksAtContext(call)
+}
+
+func (s subject) iteratorMayLook() bool {
+	stmt := s.Stmt.(*ast.RangeStmt)
+	if s.Iterator != nil {
+		return s.Src.LooksAtContext(s.Iterator.Body)
+	}
+	switch source.Underlying(s.Src.TypeOf(stmt.X)).(type) {
+	case *types.Signature, *types.Chan:
+		return !source.IsTimerChannel(s.Src.TypeOf(stmt.X))
+	}
+	return false
+}
+
+func (s subject) passesContext(step *flow.Step) bool {
+	return source.Contains(step.Code(), func(e ast.Expr) bool {
+		return source.IsContext(s.Src.TypeOf(e)) || source.IsRequest(s.Src.TypeOf(e))
+	})
+}
+
+// readsWhatWasSet reports whether step may notice something that the Done case did.
+func (s subject) readsWhatWasSet(step *flow.Step, done doneCase) bool {
+	if source.Within(step.Pos, done.clause) {
+		return false
+	}
+	for _, stmt := range done.clause.Body {
+		for _, n := range source.All[ast.Stmt](stmt) {
+			for _, w := range s.Src.WritesBy(n) {
+				isRead := s.Src.MentionsVar(step.Code(), w.Var) || w.Var.IsField() && len(s.Operations(step)) > 0
+				if isRead && step.Kind == flow.Test {
+					return true
+				}
+			}
+		}
+		// A call such as s.stop() or stopped.Store(true) can set anything.
+		acts := len(s.Src.Operations(stmt)) > 0 || source.Contains(stmt, s.isClose)
+		if acts && (step.Kind == flow.Select || step.Kind == flow.Test && !s.IsAboutLimit(step.Cond)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s subject) isClose(e ast.Expr) bool { return s.Src.CalleeName(e) == "close" }
+
+// attemptEndsLoop reports whether the attempt is given the context, and the loop can be
+// expected to stop at the error that comes back.
+func (s subject) attemptEndsLoop(attempt *flow.Step) bool {
+	if s.user != s.Loop {
+		return s.Src.LooksAtContext(s.user.Stmt) || s.user.StopsOnSomeErrors()
+	}
+	calleeLooks := s.Src.LooksAtContext(attempt.Code())
+	if calleeLooks && len(s.Limits) > 0 {
+		return true
+	}
+	return (calleeLooks || s.passesContext(attempt)) && s.StopsOnSomeErrors()
+}
+
+func endsInBreak(clause *ast.CommClause) bool {
+	if len(clause.Body) == 0 {
+		return false
+	}
+	jump, ok := clause.Body[len(clause.Body)-1].(*ast.BranchStmt)
+	return ok && jump.Tok == token.BREAK
+}
+
+// lostTie finds a select whose timer can win against a context that has ended too.
+func (s subject) lostTie() (ast.Node, string) {
+	for _, w := range s.Waits {
+		stmt, ok := w.Node.(*ast.SelectStmt)
+		hasDone := ok && slices.ContainsFunc(source.Cases(stmt), func(clause *ast.CommClause) bool {
+			return s.endingContext(clause, w.Frame) != nil
+		})
+		if !hasDone || s.helperLooksAfter(w) {
+			continue
+		}
+		starts := []*flow.Step{w.Step}
+		if w.Step.Kind == flow.Select {
+			starts = s.Ticks(w.Step)
+		}
+		for _, start := range starts {
+			if len(s.nextAttempts(start, func(step *flow.Step) bool { return s.looksAtContext(step, start) })) > 0 {
+				return s.Site(w), "if the timer is due as the context ends, one more attempt can start; " +
+					"check the context's Err after the wait"
+			}
+		}
+	}
+	return nil, ""
+}
+
+// helperLooksAfter reports whether a helper asks the context again once its timer has fired.
+func (s subject) helperLooksAfter(w loops.Wait) bool {
+	var wait ast.Node = w.Node
+	for _, helper := range slices.Backward(s.Helpers(w)) {
+		looks := source.Contains(helper.Body, func(e ast.Expr) bool {
+			return e.Pos() > wait.Pos() && s.Src.LooksAtContext(e) && !s.isInDoneCase(e, w)
+		})
+		if looks {
+			return true
+		}
+		wait = helper.Call
+	}
+	return false
+}
+
+func (s subject) isInDoneCase(e ast.Expr, w loops.Wait) bool {
+	return slices.ContainsFunc(source.Cases(w.Node.(*ast.SelectStmt)), func(clause *ast.CommClause) bool {
+		return source.Within(e.Pos(), clause) && s.Src.DoneOf(source.Channel(clause), w.Frame) != nil
+	})
+}
