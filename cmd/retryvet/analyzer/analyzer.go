@@ -48,10 +48,10 @@ func (opts *options) run(pass *analysis.Pass) (any, error) {
 	files := slices.DeleteFunc(slices.Clone(pass.Files), func(file *ast.File) bool {
 		return !opts.tests && strings.HasSuffix(pass.Fset.File(file.FileStart).Name(), "_test.go")
 	})
-	src := source.Index(files, pass.TypesInfo)
+	finder := loops.NewFinder(source.Index(files, pass.TypesInfo))
 	for _, file := range files {
 		if opts.generated || !isGenerated(file) {
-			opts.check(pass, file, loops.Find(src, file))
+			opts.check(pass, file, finder.Find(file))
 		}
 	}
 	return nil, nil

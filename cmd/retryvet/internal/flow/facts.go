@@ -69,7 +69,7 @@ func (f Facts) Errors() []*types.Var {
 // after returns the facts once step has run.
 func (f Facts) after(step *Step) Facts {
 	src, before := f.graph.Src, f
-	if f.graph.letsOthersRun(step) {
+	if f.graph.yields.Get(step, func() bool { return f.graph.letsOthersRun(step) }) {
 		f = f.without(func(known fact) bool { return known.isShared })
 	}
 	for _, w := range f.graph.Writes(step) {
@@ -90,10 +90,12 @@ func (f Facts) after(step *Step) Facts {
 
 // Writes returns the writes that step makes.
 func (g *Graph) Writes(step *Step) []source.Write {
-	if step.Kind == Range || step.Kind == Set {
-		return g.Src.WritesBy(step.Node)
-	}
-	return g.Src.WritesBy(step.Code())
+	return g.writes.Get(step, func() []source.Write {
+		if step.Kind == Range || step.Kind == Set {
+			return g.Src.WritesBy(step.Node)
+		}
+		return g.Src.WritesBy(step.Code())
+	})
 }
 
 func isTuple(t types.Type) bool {
@@ -161,11 +163,18 @@ func varKey(v *types.Var) string { return fmt.Sprint(v.Name(), "@", v.Pos()) }
 
 // key spells an expression so that variables of the same name stay apart.
 func (g *Graph) key(e ast.Expr) string {
-	key := types.ExprString(e)
-	for v := range g.Src.Vars(e) {
-		key += fmt.Sprint("@", v.Pos())
+	// Question makes its comparisons anew each time, so they are known by their operands.
+	parts := [2]ast.Expr{e}
+	if comparison, ok := e.(*ast.BinaryExpr); ok && comparison.Op == token.EQL {
+		parts = [2]ast.Expr{comparison.X, comparison.Y}
 	}
-	return key
+	return g.keys.Get(parts, func() string {
+		key := types.ExprString(e)
+		for v := range g.Src.Vars(e) {
+			key += fmt.Sprint("@", v.Pos())
+		}
+		return key
+	})
 }
 
 // isRepeatable reports whether e gives the same answer twice if its variables do not change.

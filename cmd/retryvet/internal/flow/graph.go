@@ -61,11 +61,20 @@ type Graph struct {
 	Heads map[ast.Stmt]*Step
 	// tested counts the tests of each question. One that is asked once need not be remembered.
 	tested map[string]int
+	// caller is set in the graph of a predicate. It ends recursion.
+	caller *source.Frame
+
+	writes        source.Memo[*Step, []source.Write]
+	keys          source.Memo[[2]ast.Expr, string]
+	nilPredicates source.Memo[*ast.CallExpr, bool]
+	yields        source.Memo[*Step, bool]
 }
 
 // Build makes the graph of fn.
-func Build(src *source.Package, fn source.Func) *Graph {
-	g := &Graph{Func: fn, Src: src, Heads: map[ast.Stmt]*Step{}, tested: map[string]int{}}
+func Build(src *source.Package, fn source.Func) *Graph { return build(src, fn, nil) }
+
+func build(src *source.Package, fn source.Func, caller *source.Frame) *Graph {
+	g := &Graph{Func: fn, Src: src, Heads: map[ast.Stmt]*Step{}, tested: map[string]int{}, caller: caller}
 	blocks := cfg.New(fn.Body, src.MayReturn).Blocks
 	entries := make([]*Step, len(blocks))
 	for _, block := range blocks {

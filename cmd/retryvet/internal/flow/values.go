@@ -53,8 +53,18 @@ func (f Facts) value(e ast.Expr) Value {
 	case *ast.CompositeLit:
 		return Yes
 	case *ast.UnaryExpr:
-		if e.Op == token.AND {
+		switch e.Op {
+		case token.AND:
 			return Yes
+		case token.NOT:
+			return f.Value(e.X).not()
+		}
+	case *ast.BinaryExpr:
+		switch e.Op {
+		case token.LOR:
+			return max(f.Value(e.X), f.Value(e.Y))
+		case token.LAND:
+			return min(f.Value(e.X), f.Value(e.Y))
 		}
 	case *ast.CallExpr:
 		if g.Src.MakesError(e) {
@@ -112,11 +122,10 @@ func (g *Graph) MatchedError(subject ast.Expr) ast.Expr {
 			return e.X
 		}
 	case *ast.CallExpr:
-		// With more to go on, as in shouldRetry(resp, err), it may hold for a nil error too.
-		asksOnlyOfError := len(e.Args) <= 1 || source.IsError(g.Src.TypeOf(e.Args[1])) &&
-			source.IsError(g.Src.TypeOf(e.Args[0]))
-		if source.IsBool(g.Src.TypeOf(e)) && (asksOnlyOfError || g.Src.CalleeName(e) == "errors.As") {
-			return g.Src.ExaminedError(e)
+		err := g.Src.ExaminedError(e)
+		isPredicate := err != nil && source.IsBool(g.Src.TypeOf(e))
+		if isPredicate && g.asksOnlyOfError(e) && !g.holdsForNil(e) {
+			return err
 		}
 	}
 	return nil

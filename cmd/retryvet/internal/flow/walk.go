@@ -1,7 +1,7 @@
 package flow
 
 // maxStates bounds a walk, whose states can double at every branch.
-const maxStates = 20_000
+const maxStates = 5_000
 
 // State is a point on a path: the step about to run, what is known there,
 // and a note that the walker keeps about the path so far.

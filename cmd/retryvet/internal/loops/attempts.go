@@ -99,15 +99,21 @@ func (l *Loop) mayChangeMeanwhile(v *types.Var) bool {
 
 // evidenceAt returns what a Test step can tell of an attempt.
 func (l *Loop) evidenceAt(test *flow.Step) evidence {
-	if l.IsAboutLimit(test.Cond) {
-		return unrelated
-	}
-	return l.evidenceIn(test.Cond)
+	return l.evidence.Get(test, func() evidence {
+		if l.IsAboutLimit(test.Cond) {
+			return unrelated
+		}
+		return l.evidenceIn(test.Cond)
+	})
 }
 
 // Tries reports whether step is an attempt, or a part of one: it calls something that can
 // fail, or takes a fresh look at what the loop is waiting for.
 func (l *Loop) Tries(step *flow.Step) bool {
+	return l.tries.Get(step, func() bool { return l.isAttempt(step) })
+}
+
+func (l *Loop) isAttempt(step *flow.Step) bool {
 	for _, call := range l.Operations(step) {
 		if !l.Src.IsDiscarded(call) && (l.Src.IsFallible(call) || l.decides(step)) {
 			return true
@@ -148,6 +154,10 @@ func (l *Loop) MayEndLoop(test *flow.Step) bool {
 // TriesAgain reports whether a step after the loop does more than give up. Tidying up,
 // telling someone and building an error are part of giving up.
 func (l *Loop) TriesAgain(step *flow.Step) bool {
+	return l.triesAgain.Get(step, func() bool { return l.doesMoreThanGiveUp(step) })
+}
+
+func (l *Loop) doesMoreThanGiveUp(step *flow.Step) bool {
 	for _, call := range l.Src.Operations(step.Code()) {
 		isTidying := l.Src.IsDiscarded(call) && !l.Src.IsFallible(call)
 		isDetail := !l.Src.IsFallible(call) && l.isPartOfError(call)

@@ -135,6 +135,9 @@ func (l *Loop) EndingFrom(step *flow.Step, facts flow.Facts) Ending {
 	type state = flow.State[struct{}]
 	var ending Ending
 	isComplete := flow.Walk(state{Step: step, Facts: facts}, func(at state) []state {
+		if ending.Succeeds && ending.Fails {
+			return nil // Nothing more can change a verdict.
+		}
 		if l.TriesAgain(at.Step) || l.isHeadOfOuterLoop(at.Step) {
 			ending.Succeeds = true
 			return nil

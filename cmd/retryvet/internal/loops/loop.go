@@ -30,79 +30,13 @@ type Loop struct {
 	// Frame is set in an Iterator: it is the call that made the function.
 	Frame *source.Frame
 
+	finder  *Finder
 	inRound map[*flow.Step]bool
 	inner   []*Loop
 	results map[*types.Var]evidence
-}
 
-// Find returns the retry and polling loops in file, in source order.
-func Find(src *source.Package, file *ast.File) []*Loop {
-	var found []*Loop
-	for n := range ast.Preorder(file) {
-		if fn, ok := src.FuncOf(n); ok && mayLoopAndWait(src, fn) {
-			for _, l := range loopsOf(src, fn, nil) {
-				if l.findIterator(); l.retries() {
-					found = append(found, l)
-				}
-			}
-		}
-	}
-	slices.SortFunc(found, func(a, b *Loop) int { return cmp.Compare(a.Stmt.Pos(), b.Stmt.Pos()) })
-	return found
-}
-
-// mayLoopAndWait spares most functions the cost of a graph.
-func mayLoopAndWait(src *source.Package, fn source.Func) bool {
-	return source.Contains(fn.Body, func(stmt ast.Stmt) bool {
-		switch stmt := stmt.(type) {
-		case *ast.ForStmt:
-			return len(waitsIn(src, stmt, nil)) > 0
-		case *ast.RangeStmt:
-			return rangesOverFunc(src, stmt) || len(waitsIn(src, stmt, nil)) > 0
-		case *ast.LabeledStmt:
-			return lastGoto(src, fn, stmt).IsValid()
-		}
-		return false
-	})
-}
-
-// loopsOf returns every loop of fn, whatever it is for.
-func loopsOf(src *source.Package, fn source.Func, frame *source.Frame) []*Loop {
-	graph := flow.Build(src, fn)
-	var all []*Loop
-	for stmt, head := range graph.Heads {
-		l := &Loop{Graph: graph, Stmt: stmt, End: stmt.End(), Head: head, Frame: frame}
-		if label, ok := stmt.(*ast.LabeledStmt); ok {
-			l.End = lastGoto(src, fn, label)
-		}
-		if l.findRound(); len(l.Round) > 0 {
-			all = append(all, l)
-		}
-	}
-	slices.SortFunc(all, func(a, b *Loop) int { return cmp.Compare(a.Stmt.Pos(), b.Stmt.Pos()) })
-	for _, l := range all {
-		for _, other := range all {
-			if other != l && l.Spans(other.Stmt.Pos()) {
-				l.inner = append(l.inner, other)
-			}
-		}
-		l.findWaits()
-		l.findResults()
-		l.findLimits()
-	}
-	return all
-}
-
-// lastGoto returns the end of the last goto that leads back to label, or NoPos.
-func lastGoto(src *source.Package, fn source.Func, label *ast.LabeledStmt) token.Pos {
-	end := token.NoPos
-	for _, jump := range source.All[*ast.BranchStmt](fn.Body) {
-		leadsBack := jump.Tok == token.GOTO && jump.Pos() > label.Pos()
-		if leadsBack && src.Uses[jump.Label] == src.Defs[label.Label] {
-			end = jump.End()
-		}
-	}
-	return end
+	tries, triesAgain source.Memo[*flow.Step, bool]
+	evidence          source.Memo[*flow.Step, evidence]
 }
 
 // findRound collects the steps that lead back to the head without leaving the loop's text.
@@ -185,28 +119,4 @@ func (l *Loop) FirstFacts() flow.Facts {
 		}
 	}
 	return facts
-}
-
-func rangesOverFunc(src *source.Package, stmt *ast.RangeStmt) bool {
-	_, ok := source.Underlying(src.TypeOf(stmt.X)).(*types.Signature)
-	return ok
-}
-
-// findIterator looks for the loop behind `range f`, which may hold the wait and the limit.
-func (l *Loop) findIterator() {
-	stmt, ok := l.Stmt.(*ast.RangeStmt)
-	if !ok || !rangesOverFunc(l.Src, stmt) {
-		return
-	}
-	fn, frame, ok := l.Src.Iterator(stmt.X)
-	if !ok {
-		return
-	}
-	for _, candidate := range loopsOf(l.Src, fn, frame) {
-		for _, step := range candidate.Round {
-			if candidate.Owns(step) && source.Contains(step.Code(), l.Src.IsYield) {
-				l.Iterator = candidate
-			}
-		}
-	}
 }

@@ -21,10 +21,15 @@ func (l *Loop) retries() bool {
 		return false
 	}
 	var succeeds, givesUp [attemptWorked + 1]bool
-	for _, e := range seen.exits {
+	for _, e := range distinctExits(seen.exits) {
+		isSettled := succeeds[e.Note] && (e.Note != limitReached || givesUp[e.Note])
+		if e.Note == otherReason || isSettled {
+			continue
+		}
 		ending := l.EndingFrom(e.Step, e.Facts)
+		passesOnError := e.Note == attemptFailed && !ending.Succeeds
 		givesUp[e.Note] = givesUp[e.Note] || ending.Fails
-		succeeds[e.Note] = succeeds[e.Note] || ending != Ending{Fails: true} && !l.passesOnError(e)
+		succeeds[e.Note] = succeeds[e.Note] || ending != Ending{Fails: true} && !passesOnError
 	}
 	// A worker or a batch that runs out of rounds has not failed.
 	isWaitingForSomething := givesUp[limitReached]
@@ -41,9 +46,19 @@ func (l *Loop) retries() bool {
 	return l.followsFailedCall() || l.backsOff(seen)
 }
 
-// passesOnError recognises `return err` for the error that ended the loop.
-func (l *Loop) passesOnError(e exit) bool {
-	return e.Note == attemptFailed && !l.EndingFrom(e.Step, e.Facts).Succeeds
+// distinctExits keeps a few exits for each place and reason. A long loop has thousands,
+// which differ in facts that seldom matter afterwards.
+func distinctExits(exits []exit) []exit {
+	const enough = 8
+	type kind struct {
+		step *flow.Step
+		why  reason
+	}
+	seen := map[kind]int{}
+	return slices.DeleteFunc(slices.Clone(exits), func(e exit) bool {
+		seen[kind{e.Step, e.Note}]++
+		return seen[kind{e.Step, e.Note}] > enough
+	})
 }
 
 // backsOff recognises a loop that serves for good, and waits only after an error, or ever longer.
@@ -105,12 +120,20 @@ func (l *Loop) makesProgress() bool {
 			return true
 		}
 		for _, call := range l.Operations(step) {
-			if l.Tries(step) && l.Src.Mentions(call, func(v *types.Var) bool { return l.isCursor(v, call) }) {
+			if l.Tries(step) && !l.choosesDelay(call) && l.Src.Mentions(call, func(v *types.Var) bool { return l.isCursor(v, call) }) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// choosesDelay recognises a policy such as `wait, ok := backoff.Next(n)`, which is told the count.
+func (l *Loop) choosesDelay(call *ast.CallExpr) bool {
+	results, ok := l.Src.TypeOf(call).(*types.Tuple)
+	return ok && slices.ContainsFunc(slices.Collect(results.Variables()), func(result *types.Var) bool {
+		return source.IsDuration(result.Type())
+	})
 }
 
 // keepsResults reports whether step adds a round's results to a total, or hands them on.
@@ -159,12 +182,20 @@ func (l *Loop) isCursor(v *types.Var, call *ast.CallExpr) bool {
 			_, isPlain := v.Type().Underlying().(*types.Basic)
 			isRefresh := source.Within(call.Pos(), step.Node) && step.Kind != flow.Range && !isPlain
 			isReceiver := l.Src.Root(l.Src.Receiver(call)) == v && step.Kind != flow.Range
-			if !isRefresh && !isReceiver {
+			if !isRefresh && !isReceiver && !l.setsAfresh(step, v, call) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// setsAfresh recognises `conn, err = dial()` ahead of call: nothing is carried over from the last round.
+func (l *Loop) setsAfresh(step *flow.Step, v *types.Var, call *ast.CallExpr) bool {
+	return step.Node.End() <= call.Pos() && slices.ContainsFunc(l.Writes(step), func(w source.Write) bool {
+		isFetched := w.Op == token.ASSIGN && l.Src.IsFallible(w.Value)
+		return w.Var == v && isFetched && !l.Src.MentionsVar(w.Value, v)
+	})
 }
 
 // isPerRound reports whether v is declared anew in the loop's body.

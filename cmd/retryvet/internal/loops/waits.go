@@ -3,9 +3,7 @@ package loops
 import (
 	"go/ast"
 	"go/token"
-	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/retrylab/retrylab/cmd/retryvet/internal/flow"
 	"github.com/retrylab/retrylab/cmd/retryvet/internal/source"
@@ -56,9 +54,9 @@ func (l *Loop) findWaits() {
 		var waits []Wait
 		switch step.Kind {
 		case flow.Do, flow.Test:
-			waits = waitsIn(l.Src, step.Code(), l.Frame)
+			waits = l.finder.waitsIn(step.Code(), l.Frame)
 		case flow.Select, flow.Range:
-			waits = waitsOf(l.Src, step.Node, l.Frame)
+			waits = l.finder.waitsOf(step.Node, l.Frame)
 		}
 		for _, w := range waits {
 			w.Step = step
@@ -99,14 +97,14 @@ func (l *Loop) Ticks(selectStep *flow.Step) []*flow.Step {
 func ChannelOf(step *flow.Step) ast.Expr { return source.Channel(step.Node.(*ast.CommClause)) }
 
 // waitsIn returns the waits anywhere in root that hold up the goroutine running it.
-func waitsIn(src *source.Package, root ast.Node, frame *source.Frame) []Wait {
+func (f *Finder) waitsIn(root ast.Node, frame *source.Frame) []Wait {
 	var waits []Wait
 	ast.Inspect(root, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncLit, *ast.GoStmt, *ast.DeferStmt:
 			return false
 		case *ast.CallExpr, *ast.UnaryExpr, *ast.SelectStmt, *ast.RangeStmt:
-			waits = append(waits, waitsOf(src, n, frame)...)
+			waits = append(waits, f.waitsOf(n, frame)...)
 		}
 		return true
 	})
@@ -114,48 +112,55 @@ func waitsIn(src *source.Package, root ast.Node, frame *source.Frame) []Wait {
 }
 
 // waitsOf returns the wait that n is, or the waits of the helper that it calls.
-func waitsOf(src *source.Package, n ast.Node, frame *source.Frame) []Wait {
+func (f *Finder) waitsOf(n ast.Node, frame *source.Frame) []Wait {
 	switch n := n.(type) {
 	case *ast.CallExpr:
-		if helper := src.Enter(n, frame); helper != nil {
-			return helperWaits(src, helper)
+		if helper := f.src.Enter(n, frame); helper != nil {
+			if !f.isWaitHelper(helper) {
+				return nil
+			}
+			return f.helperWaits(helper)
 		}
-		if length := sleepLength(src, n); length != nil {
+		if length := sleepLength(f.src, n); length != nil {
 			return []Wait{{Node: n, Frame: frame, Lengths: []ast.Expr{length}, IsDeaf: len(n.Args) == 1}}
 		}
 	case *ast.UnaryExpr:
-		if n.Op == token.ARROW && isBareTimerReceive(src, n) {
-			return []Wait{{Node: n, Frame: frame, Lengths: timerLengths(src, n.X, frame), IsDeaf: true}}
+		if n.Op == token.ARROW && isBareTimerReceive(f.src, n) {
+			return []Wait{{Node: n, Frame: frame, Lengths: timerLengths(f.src, n.X, frame), IsDeaf: true}}
 		}
 	case *ast.RangeStmt:
-		if isTimer(src, n.X, frame) {
-			return []Wait{{Node: n, Frame: frame, Lengths: timerLengths(src, n.X, frame), IsDeaf: true}}
+		if isTimer(f.src, n.X, frame) {
+			return []Wait{{Node: n, Frame: frame, Lengths: timerLengths(f.src, n.X, frame), IsDeaf: true}}
 		}
 	case *ast.SelectStmt:
-		return selectWaits(src, n, frame)
+		return selectWaits(f.src, n, frame)
 	}
 	return nil
 }
 
 // helperWaits returns the waits of a function whose job is to wait. One that also does
 // something fallible is an attempt, and one that waits in a loop is judged as a loop of its own.
-func helperWaits(src *source.Package, helper *source.Frame) []Wait {
-	if !src.MayReachTime(helper) {
-		return nil
-	}
-	waits := waitsIn(src, helper.Body, helper)
+func (f *Finder) helperWaits(helper *source.Frame) []Wait {
+	waits := f.waitsIn(helper.Body, helper)
 	for _, w := range waits {
-		if isRepeated(src, siteIn(helper, w)) {
+		if isRepeated(f.src, siteIn(helper, w)) {
 			return nil
 		}
 	}
-	for _, call := range src.Operations(helper.Body) {
+	for _, call := range f.src.Operations(helper.Body) {
 		isWait := slices.ContainsFunc(waits, func(w Wait) bool { return siteIn(helper, w) == call })
-		if !isWait && src.IsFallible(call) && !src.IsDiscarded(call) {
+		if !isWait && f.src.IsFallible(call) && !f.src.IsDiscarded(call) {
 			return nil
 		}
 	}
 	return waits
+}
+
+// isWaitHelper is asked once of each function, which spares a search of every call chain.
+func (f *Finder) isWaitHelper(helper *source.Frame) bool {
+	return f.waitHelpers.Get(helper.Node, func() bool {
+		return len(f.helperWaits(f.src.Enter(helper.Call, nil))) > 0
+	})
 }
 
 func siteIn(helper *source.Frame, w Wait) ast.Node {
@@ -173,55 +178,6 @@ func isRepeated(src *source.Package, n ast.Node) bool {
 		}
 	}
 	return false
-}
-
-// sleepLength returns d of time.Sleep(d), and of a clock's Sleep(d) or a library's Sleep(ctx, d).
-// Their bodies are out of sight, so the name and the parameters have to do.
-func sleepLength(src *source.Package, call *ast.CallExpr) ast.Expr {
-	var name string
-	if fn := src.Callee(call); fn != nil {
-		name = fn.Name()
-	} else if v := src.Var(call.Fun); v != nil {
-		name = v.Name()
-	}
-	args := call.Args
-	if len(args) == 2 && source.IsContext(src.TypeOf(args[0])) {
-		args = args[1:]
-	} else if results, ok := src.TypeOf(call).(*types.Tuple); !ok || results.Len() > 0 {
-		return nil // A sleep with a result may say that it was interrupted.
-	}
-	isSleep := strings.HasPrefix(strings.ToLower(name), "sleep")
-	if isSleep && len(args) == 1 && source.IsDuration(src.TypeOf(args[0])) {
-		return args[0]
-	}
-	return nil
-}
-
-func isBareTimerReceive(src *source.Package, receive *ast.UnaryExpr) bool {
-	if !isTimer(src, receive.X, nil) {
-		return false
-	}
-	stmt := src.Parent(receive)
-	if clause, ok := src.Parent(stmt).(*ast.CommClause); ok && clause.Comm == stmt {
-		return false
-	}
-	// `if !timer.Stop() { <-timer.C }` drains a timer that has fired.
-	branch, ok := src.Parent(src.Parent(stmt)).(*ast.IfStmt)
-	return !ok || !source.Contains(branch.Cond, func(e ast.Expr) bool {
-		return strings.HasSuffix(src.CalleeName(e), ".Stop")
-	})
-}
-
-// isTimer tells a timer's channel, which nobody else can send on, from a queue of times.
-func isTimer(src *source.Package, channel ast.Expr, frame *source.Frame) bool {
-	if !source.IsTimerChannel(src.TypeOf(channel)) {
-		return false
-	}
-	channel, _ = src.Resolve(channel, frame)
-	if v := src.Var(channel); v != nil {
-		return v.Pkg().Path() == "time" || len(timerLengths(src, channel, frame)) > 0
-	}
-	return source.Is[*ast.CallExpr](channel) && src.CalleeName(channel) != "make"
 }
 
 func selectWaits(src *source.Package, stmt *ast.SelectStmt, frame *source.Frame) []Wait {
@@ -244,65 +200,4 @@ func selectWaits(src *source.Package, stmt *ast.SelectStmt, frame *source.Frame)
 		return nil
 	}
 	return []Wait{w}
-}
-
-// timerLengths returns each d of the After(d), NewTimer(d) and Reset(d) calls behind a timer's channel.
-func timerLengths(src *source.Package, channel ast.Expr, frame *source.Frame) []ast.Expr {
-	timer, _ := src.Resolve(channel, frame)
-	if selector, ok := timer.(*ast.SelectorExpr); ok && src.Var(selector).Pkg().Path() == "time" {
-		timer = selector.X
-	}
-	makers := []ast.Expr{timer}
-	if v := src.Var(timer); v != nil {
-		for _, w := range src.Writes(v) {
-			makers = append(makers, w.Value)
-		}
-		for _, call := range source.All[*ast.CallExpr](src.FuncAround(channel).Body) {
-			if src.Var(src.Receiver(call)) == v {
-				makers = append(makers, call)
-			}
-		}
-	}
-	var lengths []ast.Expr
-	for _, maker := range makers {
-		if call, ok := maker.(*ast.CallExpr); ok && len(call.Args) == 1 && source.IsDuration(src.TypeOf(call.Args[0])) {
-			lengths = append(lengths, call.Args[0])
-		}
-	}
-	return lengths
-}
-
-// Grows reports whether the length of w is multiplied by itself, shifted or raised to a power.
-func (l *Loop) Grows(w Wait) bool {
-	for _, length := range w.Lengths {
-		for _, input := range l.Src.Inputs(length, w.Frame) {
-			if source.Contains(input, l.isGrowth) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (l *Loop) isGrowth(n ast.Node) bool {
-	switch n := n.(type) {
-	case *ast.BinaryExpr:
-		return n.Op == token.SHL && l.Src.Types[n].Value == nil
-	case *ast.CallExpr:
-		return slices.Contains([]string{"math.Pow", "math.Exp", "math.Exp2", "math.Ldexp"}, l.Src.CalleeName(n))
-	}
-	return slices.ContainsFunc(l.Src.WritesBy(n), func(w source.Write) bool {
-		switch w.Op {
-		case token.MUL_ASSIGN, token.SHL_ASSIGN:
-			return true
-		case token.ADD_ASSIGN:
-			return l.Src.MentionsVar(w.Value, w.Var)
-		case token.ASSIGN:
-			return source.Contains(w.Value, func(e *ast.BinaryExpr) bool {
-				isDoubled := e.Op == token.ADD && l.Src.MentionsVar(e.X, w.Var) && l.Src.MentionsVar(e.Y, w.Var)
-				return isDoubled || e.Op == token.MUL && l.Src.MentionsVar(e, w.Var)
-			})
-		}
-		return false
-	})
 }

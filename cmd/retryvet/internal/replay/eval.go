@@ -174,17 +174,15 @@ func (r *run) isWorthEntering(helper *source.Frame) bool {
 	if leadsToWait {
 		return true
 	}
-	return !slices.ContainsFunc(r.Src.Operations(helper.Body), func(call *ast.CallExpr) bool {
-		return r.Src.IsFallible(call)
+	return r.helpers.onlyComputes.Get(helper.Node, func() bool {
+		return !slices.ContainsFunc(r.Src.Operations(helper.Body), func(call *ast.CallExpr) bool {
+			return r.Src.IsFallible(call)
+		})
 	})
 }
 
 func (r *run) enter(helper *source.Frame, args []number) []number {
-	graph := r.graphs[helper.Node]
-	if graph == nil {
-		graph = flow.Build(r.Src, helper.Func)
-		r.graphs[helper.Node] = graph
-	}
+	graph := r.helpers.graphs.Get(helper.Node, func() *flow.Graph { return flow.Build(r.Src, helper.Func) })
 	for i := range helper.Signature.Params().Len() {
 		r.values[helper.Signature.Params().At(i)] = number{}
 		if i < len(args) {

@@ -20,9 +20,9 @@ import (
 const (
 	// maxRounds is enough for a factor of 1.1 to take 1 ms past the largest Duration.
 	maxRounds = 320
-	// maxRuns and maxSteps bound the work on one wait, and on one run.
+	// maxRuns and maxSteps bound the work on one wait.
 	maxRuns  = 96
-	maxSteps = 120_000
+	maxSteps = 250_000
 	// patience is the longest that a program is expected to keep retrying.
 	patience = 365 * 24 * time.Hour
 	// An overflow in the first few waits comes from a hash or from an assumed value, not from growth.
@@ -42,16 +42,18 @@ type Overflow struct {
 // FindOverflow reports whether w can collapse after an overflow. What the source leaves open
 // is a choice between two ways, made once for a whole run; each run tries other choices.
 func FindOverflow(l *loops.Loop, w loops.Wait) (Overflow, bool) {
-	graphs := map[ast.Node]*flow.Graph{}
+	var known helpers
+	stepsLeft := maxSteps
 	queue := []choices{{}}
-	for i := 0; i < len(queue) && i < maxRuns; i++ {
+	for i := 0; i < len(queue) && i < maxRuns && stepsLeft > 0; i++ {
 		r := &run{
-			Loop: l, wait: w, graphs: graphs, choices: maps.Clone(queue[i]),
+			Loop: l, wait: w, helpers: &known, stepsLeft: stepsLeft, choices: maps.Clone(queue[i]),
 			values: map[*types.Var]number{}, timeLeft: min(l.TimeLimit(), float64(patience)),
 		}
 		if r.play(); r.hasCollapsed {
 			return Overflow{Wait: r.waits, IsExact: !r.hasAssumed}, true
 		}
+		stepsLeft = r.stepsLeft
 		earlier := maps.Clone(queue[i])
 		for _, open := range r.newChoices {
 			other := maps.Clone(earlier)
@@ -70,11 +72,17 @@ type choice struct {
 	setting *types.Var
 }
 
+// helpers is what the runs have worked out about the package's functions.
+type helpers struct {
+	graphs       source.Memo[ast.Node, *flow.Graph]
+	onlyComputes source.Memo[ast.Node, bool]
+}
+
 // run is one series of failing attempts.
 type run struct {
 	*loops.Loop
-	wait   loops.Wait
-	graphs map[ast.Node]*flow.Graph
+	wait    loops.Wait
+	helpers *helpers
 
 	choices    choices
 	newChoices []choice
@@ -82,7 +90,7 @@ type run struct {
 	values map[*types.Var]number
 	frame  *source.Frame
 
-	steps, rounds, waits int
+	stepsLeft, rounds, waits int
 	// timeLeft and lastSound, the last wait before any overflow, are in nanoseconds.
 	timeLeft, lastSound float64
 
@@ -110,7 +118,7 @@ func (r *run) choose(open choice) int {
 
 // execute runs a step and returns the next one, or nil. Indexes counts the rounds of range loops.
 func (r *run) execute(step *flow.Step, indexes map[*flow.Step]int64) *flow.Step {
-	if r.steps++; r.steps > maxSteps {
+	if r.stepsLeft--; r.stepsLeft <= 0 {
 		r.isOver = true
 	}
 	switch step.Kind {

@@ -25,9 +25,15 @@ type lastRounds struct {
 	bound sum
 	// varying has the variables whose value depends on which round it is.
 	varying map[*types.Var]bool
-	// wasted is the wait that was found. It counts only if the play never became unsure.
-	wasted   *loops.Wait
-	isUnsure bool
+	// givenUpAfter and triedAfter have the waits that some path follows with giving up, or with an attempt.
+	givenUpAfter, triedAfter []pause
+	isUnsure                 bool
+}
+
+// pause is a step that waits, in one particular round.
+type pause struct {
+	step   *flow.Step
+	offset int
 }
 
 // progress is the note that the play keeps along a path.
@@ -35,8 +41,8 @@ type progress struct {
 	// offset is how far the counter is past the bound. It starts below zero.
 	offset   int
 	hasTried bool
-	// waited is the step that has waited since the last attempt, if any.
-	waited *flow.Step
+	// waited is the wait since the last attempt, if there was one.
+	waited pause
 	// hadFailed says that an error was known at that wait.
 	hadFailed bool
 }
@@ -54,7 +60,13 @@ func playLastRounds(s subject, limit loops.Limit) *loops.Wait {
 	if !flow.Walk(start, r.visit) || r.isUnsure {
 		return nil
 	}
-	return r.wasted
+	for _, wait := range r.givenUpAfter {
+		// A path can skip the attempt, as one does when the list of servers to try is empty.
+		if !slices.Contains(r.triedAfter, wait) {
+			return &r.WaitsAt(wait.step)[0]
+		}
+	}
+	return nil
 }
 
 func (r *lastRounds) findBound() bool {
@@ -132,10 +144,11 @@ func (r *lastRounds) visit(at moment) []moment {
 		return nil
 	}
 	if r.Tries(at.Step) {
-		at.Note.hasTried, at.Note.waited = true, nil
+		r.triedAfter = append(r.triedAfter, at.Note.waited)
+		at.Note.hasTried, at.Note.waited = true, pause{}
 	}
 	if at.Note.hasTried && r.waitsAt(at) {
-		at.Note.waited, at.Note.hadFailed = at.Step, r.HasFailed(at.Facts)
+		at.Note.waited, at.Note.hadFailed = pause{at.Step, at.Note.offset}, r.HasFailed(at.Facts)
 	}
 	answer := r.decide(at)
 	if answer == flow.Unknown {
@@ -147,8 +160,9 @@ func (r *lastRounds) visit(at moment) []moment {
 	}
 	next := at.Branch(branch)
 	for _, to := range next {
-		if !r.Has(to.Step) && to.Note.waited != nil && r.onlyGivesUp(to) {
-			r.wasted = &r.WaitsAt(to.Note.waited)[0]
+		isNews := to.Note.waited.step != nil && !slices.Contains(r.givenUpAfter, to.Note.waited)
+		if isNews && !r.Has(to.Step) && r.onlyGivesUp(to) {
+			r.givenUpAfter = append(r.givenUpAfter, to.Note.waited)
 		}
 	}
 	return next

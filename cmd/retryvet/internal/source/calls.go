@@ -141,24 +141,3 @@ func (p *Package) IsDiscarded(call *ast.CallExpr) bool {
 	}
 	return false
 }
-
-// MayReachTime reports whether a function, or one of this package that it calls, handles a
-// duration or a timer's channel. Its answers are kept, which spares a search of every call chain.
-func (p *Package) MayReachTime(frame *Frame) bool {
-	reaches, isKnown := p.reachesTime[frame.Node]
-	if isKnown {
-		return reaches
-	}
-	p.reachesTime[frame.Node] = false // A recursive call adds nothing.
-	reaches = Contains(frame.Body, func(e ast.Expr) bool {
-		if call, ok := e.(*ast.CallExpr); ok {
-			if callee := p.Enter(call, nil); callee != nil && p.MayReachTime(callee) {
-				return true
-			}
-			return len(call.Args) > 0 && IsDuration(p.TypeOf(call.Args[len(call.Args)-1]))
-		}
-		return IsTimerChannel(p.TypeOf(e))
-	})
-	p.reachesTime[frame.Node] = reaches
-	return reaches
-}

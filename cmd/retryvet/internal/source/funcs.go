@@ -46,11 +46,13 @@ func (p *Package) FuncAround(n ast.Node) Func {
 // Callee returns the declared function or method that call calls, also through
 // a variable such as `var sleep = time.Sleep`. It is nil for other function values.
 func (p *Package) Callee(call *ast.CallExpr) *types.Func {
-	fun, _ := p.Resolve(call.Fun, nil)
-	if fn, ok := typeutil.Callee(p.Info, &ast.CallExpr{Fun: fun}).(*types.Func); ok {
-		return fn.Origin()
-	}
-	return nil
+	return p.callees.Get(call, func() *types.Func {
+		fun, _ := p.Resolve(call.Fun, nil)
+		if fn, ok := typeutil.Callee(p.Info, &ast.CallExpr{Fun: fun}).(*types.Func); ok {
+			return fn.Origin()
+		}
+		return nil
+	})
 }
 
 // CalleeName returns a name such as "time.Sleep" or "(*time.Timer).Stop", or "".

@@ -14,31 +14,38 @@ import (
 // Package is an index of the files of one package.
 type Package struct {
 	*types.Info
-	parents     map[ast.Node]ast.Node
-	funcs       map[*types.Func]*ast.FuncDecl
-	writes      map[*types.Var][]Write
-	arguments   map[*types.Var][]ast.Expr
-	reachesTime map[ast.Node]bool
+	parents   map[ast.Node]ast.Node
+	funcs     map[*types.Func]*ast.FuncDecl
+	writes    map[*types.Var][]Write
+	arguments map[*types.Var][]ast.Expr
+	callees   Memo[*ast.CallExpr, *types.Func]
 }
 
 // Index reads the files once.
 func Index(files []*ast.File, info *types.Info) *Package {
 	p := &Package{
-		Info:        info,
-		parents:     map[ast.Node]ast.Node{},
-		funcs:       map[*types.Func]*ast.FuncDecl{},
-		writes:      map[*types.Var][]Write{},
-		arguments:   map[*types.Var][]ast.Expr{},
-		reachesTime: map[ast.Node]bool{},
+		Info:      info,
+		parents:   map[ast.Node]ast.Node{},
+		funcs:     map[*types.Func]*ast.FuncDecl{},
+		writes:    map[*types.Var][]Write{},
+		arguments: map[*types.Var][]ast.Expr{},
 	}
+	var calls []*ast.CallExpr
 	for _, file := range files {
 		ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
 			if len(stack) > 0 {
 				p.parents[n] = stack[len(stack)-1]
 			}
+			if call, ok := n.(*ast.CallExpr); ok {
+				calls = append(calls, call)
+			}
 			p.record(n)
 			return true
 		})
+	}
+	// Only now are the variables known through which a function may be called.
+	for _, call := range calls {
+		p.recordArguments(call)
 	}
 	return p
 }
@@ -47,13 +54,10 @@ func (p *Package) record(n ast.Node) {
 	for _, w := range p.WritesBy(n) {
 		p.writes[w.Var] = append(p.writes[w.Var], w)
 	}
-	switch n := n.(type) {
-	case *ast.FuncDecl:
-		if fn, ok := p.Defs[n.Name].(*types.Func); ok && n.Body != nil {
-			p.funcs[fn] = n
+	if decl, ok := n.(*ast.FuncDecl); ok && decl.Body != nil {
+		if fn, ok := p.Defs[decl.Name].(*types.Func); ok {
+			p.funcs[fn] = decl
 		}
-	case *ast.CallExpr:
-		p.recordArguments(n)
 	}
 }
 

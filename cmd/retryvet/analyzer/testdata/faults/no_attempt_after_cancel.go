@@ -1,0 +1,151 @@
+package faults
+
+import (
+	"context"
+	"errors"
+	"log"
+	"sync/atomic"
+	"time"
+)
+
+func breaksOnlyTheSelect(ctx context.Context) {
+	for try() != nil {
+		select {
+		case <-ctx.Done(): // want `^no-attempt-after-cancel: this break leaves only the select`
+			break
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func breaksToLabelOnTheSelect(ctx context.Context) {
+	for try() != nil {
+	wait:
+		select {
+		case <-ctx.Done(): // want `^no-attempt-after-cancel: `
+			break wait
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func onlyLogsTheCancellation(ctx context.Context) {
+	for try() != nil {
+		select {
+		case <-ctx.Done(): // want `^no-attempt-after-cancel: this case stays in the loop`
+			log.Print("cancelled: ", ctx.Err())
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func dropsTheHelpersAnswer(ctx context.Context) {
+	for try() != nil {
+		_ = pause(ctx, time.Second) // want `^no-attempt-after-cancel: pause returns early`
+	}
+}
+
+func retriesEvenTheContextsError(ctx context.Context) {
+	for tryWith(ctx) != nil {
+		select {
+		case <-ctx.Done(): // want `^no-attempt-after-cancel: `
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+// The loops below are correct.
+
+func breaksTheLoop(ctx context.Context) {
+attempts:
+	for try() != nil {
+		select {
+		case <-ctx.Done():
+			break attempts
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func setsFlag(ctx context.Context) {
+	for stopped := false; !stopped; {
+		if try() == nil {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			stopped = true
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func setsAtomicFlag(ctx context.Context, stopped *atomic.Bool) {
+	for !stopped.Load() {
+		if try() == nil {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			stopped.Store(true)
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func setsTheLoopsError(ctx context.Context) error {
+	err := try()
+	for errors.Is(err, errBusy) {
+		select {
+		case <-ctx.Done():
+			err = ctx.Err()
+		case <-time.After(time.Second):
+			err = try()
+		}
+	}
+	return err
+}
+
+func checksInCondition(ctx context.Context) {
+	done := ctx.Done()
+	for ctx.Err() == nil && try() != nil {
+		select {
+		case <-done:
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func leavesTheCheckToTheCallee(ctx context.Context) error {
+	for {
+		if err := tryWith(ctx); !errors.Is(err, errBusy) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func waitsOnAContextOfItsOwn(ctx context.Context) {
+	for ctx.Err() == nil && try() != nil {
+		round, cancel := context.WithTimeout(ctx, time.Second)
+		select {
+		case <-round.Done():
+		case <-time.After(time.Minute):
+		}
+		cancel()
+	}
+}
+
+// The tie is reported only on request.
+func canLoseTheTie(ctx context.Context) {
+	for try() != nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+	}
+}

@@ -1,0 +1,243 @@
+package faults
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+)
+
+func waitsAtTheBottom(tries int) (err error) {
+	for i := 0; i < tries; i++ {
+		if err = try(); err == nil {
+			return nil
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	return err
+}
+
+func waitsInHelper(ctx context.Context) error {
+	for range 3 {
+		if try() == nil {
+			return nil
+		}
+		if err := pause(ctx, time.Second); err != nil { // want `^no-wait-after-last: `
+			return err
+		}
+	}
+	return errBusy
+}
+
+func guardIsOffByOne(tries int) error {
+	for i := 0; i < tries; i++ {
+		if try() == nil {
+			return nil
+		}
+		if i < tries {
+			time.Sleep(time.Second) // want `^no-wait-after-last: `
+		}
+	}
+	return errBusy
+}
+
+func testsLimitInNextRound() error {
+	for n := 0; ; n++ {
+		if n >= 3 {
+			return errBusy
+		}
+		if try() == nil {
+			return nil
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+}
+
+func countsDown(left int) bool {
+	for ; left > 0; left-- {
+		if isReady() {
+			return true
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	return false
+}
+
+func walksItsDelays(delays []time.Duration) error {
+	for _, delay := range delays {
+		if try() == nil {
+			return nil
+		}
+		time.Sleep(delay) // want `^no-wait-after-last: `
+	}
+	return errBusy
+}
+
+func waitsThenCountsBeforeGoto() error {
+	failures := 0
+again:
+	err := try()
+	if err != nil {
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+		if failures++; failures < 3 {
+			goto again
+		}
+	}
+	return err
+}
+
+func isFinal(err error) bool { return err == nil || !errors.Is(err, errBusy) }
+
+func stopsOnPredicate() (err error) {
+	for range 3 {
+		if err = try(); isFinal(err) {
+			return err
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	return err
+}
+
+func triesEachServer(servers []string) error {
+	for range 3 {
+		for _, server := range servers {
+			if send(server) == nil {
+				return nil
+			}
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	return errBusy
+}
+
+func attempts(n int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := range n {
+			if !yield(i) {
+				return
+			}
+			time.Sleep(time.Second)
+		}
+	}
+}
+
+func waitsInIterator() error {
+	for range attempts(3) { // want `^no-wait-after-last: in the iterator`
+		if try() == nil {
+			return nil
+		}
+	}
+	return errBusy
+}
+
+// The loops below are correct.
+
+func guardsTheWait(tries int) error {
+	for i := range tries {
+		if try() == nil {
+			return nil
+		}
+		if i+1 < tries {
+			time.Sleep(time.Second)
+		}
+	}
+	return errBusy
+}
+
+func guardsUnderAnotherName(tries int) error {
+	final := tries - 1
+	for i := 0; i < tries; i++ {
+		if try() == nil {
+			return nil
+		}
+		if isLast := i == final; !isLast {
+			time.Sleep(time.Second)
+		}
+	}
+	return errBusy
+}
+
+func restUnlessLast(i, tries int) {
+	if i < tries-1 {
+		time.Sleep(time.Second)
+	}
+}
+
+func guardsInHelper(tries int) error {
+	for i := range tries {
+		if try() == nil {
+			return nil
+		}
+		restUnlessLast(i, tries)
+	}
+	return errBusy
+}
+
+func lastDelayIsZero() error {
+	for _, delay := range []time.Duration{time.Second, time.Minute, 0} {
+		if try() == nil {
+			return nil
+		}
+		time.Sleep(delay)
+	}
+	return errBusy
+}
+
+func waitsAtTheTop() error {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second)
+		}
+		if try() == nil {
+			return nil
+		}
+	}
+	return errBusy
+}
+
+func triesOnceMoreAfterwards() error {
+	for range 3 {
+		if try() == nil {
+			return nil
+		}
+		time.Sleep(time.Second)
+	}
+	return try()
+}
+
+func triesAfterEachWait() error {
+	err := try()
+	for i := 0; i < 3 && err != nil; i++ {
+		time.Sleep(time.Second)
+		err = try()
+	}
+	return err
+}
+
+func triesEachServerAndGuards(servers []string, tries int) error {
+	for i := 0; i < tries; i++ {
+		for _, server := range servers {
+			if send(server) == nil {
+				return nil
+			}
+		}
+		if i+1 < tries {
+			time.Sleep(time.Second)
+		}
+	}
+	return errBusy
+}
+
+func waitsForTheAnswer(answers <-chan string) error {
+	for range 3 {
+		if err := send("ping"); err != nil {
+			return err
+		}
+		select {
+		case <-answers:
+			return nil
+		case <-time.After(time.Second):
+		}
+	}
+	return errBusy
+}

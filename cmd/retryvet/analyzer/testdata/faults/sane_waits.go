@@ -1,0 +1,121 @@
+package faults
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"time"
+)
+
+func capsOnlyACopy() {
+	for delay := time.Second; try() != nil; delay *= 2 {
+		time.Sleep(min(delay, time.Minute)) // want `^sane-waits: the growing delay overflows at wait 35,`
+	}
+}
+
+func shiftsBeforeTheCap(tries int) error {
+	for n := 0; ; n++ {
+		if err := try(); err == nil || n >= tries {
+			return err
+		}
+		time.Sleep(min(time.Second<<n, time.Minute)) // want `^sane-waits: `
+	}
+}
+
+func powerThenCap(n int) time.Duration {
+	delay := time.Duration(math.Pow(2, float64(n))) * time.Second
+	if delay > time.Minute {
+		return time.Minute
+	}
+	return delay
+}
+
+func raisesInHelper(ctx context.Context) error {
+	for n := 0; try() != nil; n++ {
+		if err := pause(ctx, powerThenCap(n)); err != nil { // want `^sane-waits: `
+			return err
+		}
+	}
+	return nil
+}
+
+func doublesInClosure() {
+	delay := time.Second
+	next := func() time.Duration {
+		delay *= 2
+		return min(delay, time.Minute)
+	}
+	for try() != nil {
+		time.Sleep(next()) // want `^sane-waits: `
+	}
+}
+
+type backoff struct{ delay time.Duration }
+
+func (b *backoff) next() time.Duration {
+	b.delay += b.delay
+	return min(b.delay, time.Minute) + rand.N(time.Second)
+}
+
+func doublesInMethod() {
+	b := backoff{delay: time.Second}
+	for try() != nil {
+		time.Sleep(b.next()) // want `^sane-waits: `
+	}
+}
+
+// The loops below are correct.
+
+func capsWhatGrows() {
+	for delay := time.Second; try() != nil; delay = min(2*delay, time.Minute) {
+		time.Sleep(delay)
+	}
+}
+
+func capsTheExponent() {
+	for n := 0; try() != nil; n++ {
+		time.Sleep(time.Second << min(n, 6))
+	}
+}
+
+func capsTheFloat() {
+	for n := 0; try() != nil; n++ {
+		time.Sleep(time.Duration(math.Min(math.Pow(2, float64(n)), 60)) * time.Second)
+	}
+}
+
+func noticesTheOverflow() {
+	for n := 0; try() != nil; n++ {
+		delay := time.Second << n
+		if delay>>n != time.Second || delay > time.Minute {
+			delay = time.Minute
+		}
+		time.Sleep(delay)
+	}
+}
+
+func doublesAFewTimes() error {
+	for n := 0; ; n++ {
+		if err := try(); err == nil || n == 10 {
+			return err
+		}
+		time.Sleep(min(time.Second<<n, time.Minute))
+	}
+}
+
+func wouldSleepForYears() {
+	for delay := time.Second; try() != nil; delay *= 2 {
+		time.Sleep(delay)
+	}
+}
+
+func runsOutOfTimeFirst() error {
+	deadline := time.Now().Add(time.Minute)
+	for delay := time.Second; try() != nil; delay *= 2 {
+		if time.Now().After(deadline) {
+			return errBusy
+		}
+		time.Sleep(min(delay, 10*time.Second))
+	}
+	return nil
+}

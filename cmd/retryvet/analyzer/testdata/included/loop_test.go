@@ -1,0 +1,12 @@
+package included
+
+import (
+	"context"
+	"time"
+)
+
+func inTestFile(ctx context.Context, try func() error) {
+	for try() != nil {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+}

@@ -1,0 +1,36 @@
+package list
+
+import (
+	"context"
+	"time"
+)
+
+func plain(try func() error) (err error) {
+	for range 3 { // want `^retry loop: limit 3 attempts; wait 2s; breaks no-wait-after-last$`
+		if err = try(); err == nil {
+			break
+		}
+		time.Sleep(2 * time.Second)
+	}
+	return err
+}
+
+func growing(try func() error) {
+	for d := time.Second; try() != nil; d = min(2*d, time.Minute) { // want `limit none seen; wait .d., growing$`
+		time.Sleep(d)
+	}
+}
+
+func ignored(ctx context.Context, try func() error) {
+	//retryvet:ignore on purpose
+	for try() != nil { // want `wait 1s; breaks cancel-ends-wait; ignored: on purpose$`
+		time.Sleep(time.Second)
+	}
+}
+
+func periodic(work func()) {
+	for {
+		work()
+		time.Sleep(time.Second)
+	}
+}
