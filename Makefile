@@ -22,9 +22,10 @@ ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
 # $(call rounds,BINARY,FLAGS,FILE) runs all the benchmarks once in each round, so
 # that a noisy second does not land on one implementation. A failed run stays in
-# FILE, for allocgate to refuse.
+# FILE, for passed or allocgate to refuse.
 rounds = rm -f $(3); i=0; while [ $$i -lt $(ROUNDS) ]; do i=$$((i + 1)); \
 	echo "$(3): round $$i of $(ROUNDS)"; $(1) -test.run '^$$' $(2) >> $(3) 2>&1 || break; done
+passed = [ "$$(grep -c '^PASS$$' $(1))" -eq $(ROUNDS) ] || { tail $(1); exit 1; }
 usable = $(BIN)/allocgate compare $(1) $(1) > /dev/null || $(BIN)/allocgate compare $(1) $(1)
 
 .NOTPARALLEL:
@@ -74,12 +75,15 @@ survey: survey-verdicts survey-bench ## public libraries: the verdict matrix and
 
 scale: survey-binary ## up to a million waiting series (minutes, and 4 GB of memory)
 	@$(call rounds,$(BIN)/survey.test,-test.bench Scale -test.benchtime 1x,$(OUT)/scale.txt)
+	@$(call passed,$(OUT)/scale.txt)
 	@$(call rounds,$(BIN)/survey.test,-test.bench Contention -test.benchtime 1000000x,$(OUT)/contention.txt)
+	@$(call passed,$(OUT)/contention.txt)
 	go tool benchstat -table /series -row /impl $(OUT)/scale.txt
 	go tool benchstat -col /impl $(OUT)/contention.txt
 
 paired: survey-binary ## the executor's time over each rival's, in paired samples
 	@$(call rounds,$(BIN)/survey.test,-test.bench 'Paired|Drain' -test.benchtime 30x,$(OUT)/paired.txt)
+	@$(call passed,$(OUT)/paired.txt)
 	go tool benchstat -table /story -row /impl -filter '.unit:"ours/theirs"' $(OUT)/paired.txt
 
 late: out ## how often a select with no check after it starts a late attempt
