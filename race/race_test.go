@@ -41,7 +41,7 @@ func TestCheckLeavesTheProcessAsItWas(t *testing.T) {
 
 func TestWhatCannotWorkIsInconclusive(t *testing.T) {
 	wantAll := func(t *testing.T, reason string) {
-		verdicts := race.Evaluate(t, story.Executor())
+		verdicts := race.Evaluate(t, story.Executor(), race.InProcess())
 		if len(verdicts) != 9 {
 			t.Errorf("%d verdicts, want 9", len(verdicts))
 		}

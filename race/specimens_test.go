@@ -1,145 +1,121 @@
-package race
+package race_test
 
 import (
-	"cmp"
 	"encoding/json"
 	"flag"
-	"fmt"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	saved "github.com/retrylab/retrylab/internal/evidence"
+	"github.com/retrylab/retrylab/internal/evidence"
+	"github.com/retrylab/retrylab/race"
+	"github.com/retrylab/retrylab/race/internal/drive"
+	"github.com/retrylab/retrylab/race/internal/record"
+	"github.com/retrylab/retrylab/race/internal/rules"
 	"github.com/retrylab/retrylab/race/internal/specimen"
 )
 
 var specimenRuns = flag.Int("specimen.runs", 1, "times to check each specimen")
 
-const (
-	specimenVariable = "RETRYLAB_SPECIMEN"
-	verdictsMark     = "verdicts: "
-)
-
-func specimenInChild(t *testing.T) Loop {
-	for _, s := range specimen.Loops() {
-		if s.Name == os.Getenv(specimenVariable) {
-			return s.New()
-		}
-	}
-	t.Skip("run by other tests, in a process of its own")
-	return nil
-}
-
-// Faulty loops leave goroutines and data races behind, so each gets a process.
-func inChild(t *testing.T, test, name string) (output string, failed bool) {
-	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=1m", "-test.run=^"+test+"$")
-	cmd.Env = append(os.Environ(), specimenVariable+"="+name, "GORACE=atexit_sleep_ms=0")
-	out, err := cmd.CombinedOutput()
-	return string(out), err != nil
-}
-
-func TestChildEvaluates(t *testing.T) {
-	start := time.Now()
-	text, err := json.Marshal(Evaluate(t, specimenInChild(t), Strict()))
-	if err != nil {
-		t.Fatal(err)
-	}
-	fmt.Printf("%s%s\ntook: %v\n", verdictsMark, text, time.Since(start))
-}
-
-func TestChildChecks(t *testing.T) { Check(t, specimenInChild(t)) }
-
-func evaluateInChild(t *testing.T, s specimen.Loop) []Verdict {
-	out, failed := inChild(t, "TestChildEvaluates", s.Name)
-	_, text, _ := strings.Cut(out, verdictsMark)
-	var verdicts []Verdict
-	if err := json.NewDecoder(strings.NewReader(text)).Decode(&verdicts); err != nil || failed != s.NeedsDetector {
-		t.Fatalf("the child's test failed: %v; decoding: %v\n%s", failed, err, out)
-	}
-	_, took, _ := strings.Cut(out, "took: ")
-	t.Log("took", strings.Fields(took)[0])
-	return verdicts
+// expectation is what the verdicts on a specimen must be.
+type expectation struct {
+	name, breaks string
+	unsure       []string
+	undecidable  bool
+	// racy says that package testing fails the specimen's test, for a data race.
+	racy bool
 }
 
 func TestSpecimens(t *testing.T) {
-	var catches saved.LoopCatches
+	var catches evidence.LoopCatches
 	for _, s := range specimen.Loops() {
 		t.Run(s.Name, func(t *testing.T) {
-			if s.NeedsDetector && !raceDetector {
+			if s.NeedsDetector && !drive.RaceDetector {
 				t.Skip("needs -race")
 			}
-			var verdicts []Verdict
-			for range *specimenRuns {
-				verdicts = evaluateInChild(t, s)
-				for i, v := range verdicts {
-					if want := wantOutcomes(s, rules[i]); !slices.Contains(want, v.Outcome) {
-						t.Errorf("%s: %s, want %v\n%s", v.Rule, v.Outcome, want, v.Detail)
-					}
-				}
-			}
-			catches = append(catches, catchOf(s, verdicts))
+			want := expectation{s.Name, s.Breaks, s.Unsure, s.Undecidable, s.NeedsDetector}
+			catches = append(catches, want.hold(t, "TestAloneEvaluates"))
 		})
 	}
-	saved.Save(t, catches)
+	evidence.Save(t, catches)
 }
 
-func wantOutcomes(s specimen.Loop, r rule) []Outcome {
-	breaksDefault := slices.ContainsFunc(rules, func(r rule) bool { return r.name == s.Breaks && !r.strict })
-	switch {
-	case r.name == s.Breaks:
-		return []Outcome{Fail}
-	case r.strict && s.Name != "executor" && s.Name != "plain":
-		return []Outcome{Pass, Fail, Inconclusive}
-	case breaksDefault:
-		// One fault should be one failure.
-		return []Outcome{Pass, Inconclusive}
-	case slices.Contains(s.Unsure, r.name) || r.name == "safe-to-share" && !raceDetector:
-		return []Outcome{Inconclusive}
+func TestClientSpecimens(t *testing.T) {
+	var catches evidence.ClientCatches
+	for _, s := range specimen.Clients() {
+		t.Run(s.Name, func(t *testing.T) {
+			want := expectation{name: s.Name, breaks: s.Breaks, unsure: s.Unsure, undecidable: s.Undecidable}
+			catches = append(catches, want.hold(t, "TestAloneEvaluatesHTTP"))
+		})
 	}
-	return []Outcome{Pass}
+	evidence.Save(t, catches)
 }
 
-func catchOf(s specimen.Loop, verdicts []Verdict) saved.Catch {
-	catch := saved.Catch{Specimen: s.Name, Breaks: s.Breaks}
-	for i, v := range verdicts {
+// hold runs the test on the specimen, and holds its verdicts to the expectation.
+func (e expectation) hold(t *testing.T, test string) evidence.Catch {
+	var verdicts []race.Verdict
+	for range *specimenRuns {
+		verdicts = verdictsAlone(t, test, e.name, e.racy)
+		for _, v := range verdicts {
+			if want := e.outcomes(v.Rule); !slices.Contains(want, v.Outcome) {
+				t.Errorf("%s: %s, want %v\n%s", v.Rule, v.Outcome, want, v.Detail)
+			}
+		}
+	}
+
+	catch := evidence.Catch{Specimen: e.name, Breaks: e.breaks}
+	for _, v := range verdicts {
 		switch {
-		case rules[i].strict && v.Rule != s.Breaks:
-		case v.Outcome == Fail:
+		case isStrict(v.Rule) && v.Rule != e.breaks:
+		case v.Outcome == race.Fail:
 			catch.CaughtBy = append(catch.CaughtBy, v.Rule)
-		case v.Outcome == Inconclusive:
+		case v.Outcome == race.Inconclusive:
 			catch.Unsure = append(catch.Unsure, v.Rule)
 		}
 	}
 	return catch
 }
 
-func TestEveryRuleHasASpecimen(t *testing.T) {
-	for _, r := range rules {
-		if !slices.ContainsFunc(specimen.Loops(), func(s specimen.Loop) bool { return s.Breaks == r.name }) {
-			t.Errorf("no specimen breaks %s", r.name)
-		}
+func verdictsAlone(t *testing.T, test, name string, wantFailure bool) (verdicts []race.Verdict) {
+	t.Helper()
+	out, failed := runAlone(t.Context(), test, name)
+	_, text, _ := strings.Cut(out, verdictsMark)
+	if err := json.NewDecoder(strings.NewReader(text)).Decode(&verdicts); err != nil || failed != wantFailure {
+		t.Fatalf("%s failed: %v; decoding its verdicts: %v\n%s", test, failed, err, out)
 	}
+	return verdicts
 }
 
-func TestFailureReadsLikeAReview(t *testing.T) {
-	for name, wants := range map[string][]string{
-		"no-check-after-select": {
-			"--- FAIL: TestChildChecks/no-attempt-after-cancel", "--- PASS: TestChildChecks/cancel-ends-wait",
-			"of 64 series", "0s  attempt 1 fails", "0s  wait 100ms", "100ms  context ends", "100ms  attempt 2 starts on the ended context",
-			"usual fix: check ctx.Err()", "-run '^TestChildChecks$/^no-attempt-after-cancel$' github.com/retrylab/retrylab/race\n",
-		},
-		"jitter-panics-on-tiny-range": {"the loop panics", "invalid argument to N", "loops_faulty.go"},
-		"blocking-drain-after-stop":   {"still blocked", "drainsAfterStop", "--- PASS: TestChildChecks/stops-on-success"},
-		"unbuffered-result":           {"--- FAIL: TestChildChecks/no-goroutine-left", "chan send"},
-		"never-calls-op":              {"never calls op", "--- SKIP: TestChildChecks/sane-waits", "inconclusive: no series got that far"},
-	} {
-		out, failed := inChild(t, "TestChildChecks", name)
-		missing := slices.DeleteFunc(wants, func(want string) bool { return strings.Contains(out, want) })
-		if !failed || len(missing) > 0 {
-			t.Errorf("%s: failed %v, missing %q in\n%s", name, failed, missing, cmp.Or(out, "no output"))
+func (e expectation) outcomes(rule string) []race.Outcome {
+	keepsStrictRules := e.name == "executor" || e.name == "plain"
+	needsDetector := rule == rules.SafeToShare && !drive.RaceDetector
+	switch {
+	case rule == e.breaks:
+		return []race.Outcome{race.Fail}
+	case isStrict(rule) && !keepsStrictRules:
+		return []race.Outcome{race.Pass, race.Fail, race.Inconclusive}
+	case e.breaks != "" && !isStrict(e.breaks):
+		// One fault should be one failure.
+		return []race.Outcome{race.Pass, race.Inconclusive}
+	case e.undecidable, needsDetector, slices.Contains(e.unsure, rule):
+		return []race.Outcome{race.Inconclusive}
+	}
+	return []race.Outcome{race.Pass}
+}
+
+func isStrict(rule string) bool {
+	return slices.ContainsFunc(rules.For(record.Loop), func(r rules.Rule) bool { return r.Name == rule && r.Strict })
+}
+
+func TestEveryRuleHasASpecimen(t *testing.T) {
+	for _, r := range rules.For(record.Loop) {
+		if !slices.ContainsFunc(specimen.Loops(), func(s specimen.Loop) bool { return s.Breaks == r.Name }) {
+			t.Errorf("no loop breaks %s", r.Name)
+		}
+	}
+	for _, r := range rules.For(record.Client) {
+		if !slices.ContainsFunc(specimen.Clients(), func(s specimen.Client) bool { return s.Breaks == r.Name }) {
+			t.Errorf("no client breaks %s", r.Name)
 		}
 	}
 }

@@ -19,3 +19,9 @@ type LoopCatches []Catch
 
 // FileName implements [Record].
 func (LoopCatches) FileName() string { return "specimen-loops.json" }
+
+// ClientCatches are the results for the specimens that race.CheckHTTP takes.
+type ClientCatches []Catch
+
+// FileName implements [Record].
+func (ClientCatches) FileName() string { return "specimen-clients.json" }

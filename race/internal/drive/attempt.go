@@ -13,6 +13,7 @@ import (
 // Loop returns a retry loop as a subject.
 func Loop(loop func(context.Context, func(context.Context) error) error) Subject {
 	return Subject{
+		Kind: record.Loop,
 		prepare: func(s *series) (func(context.Context) error, func()) {
 			return func(ctx context.Context) error { return loop(ctx, s.op) }, func() {}
 		},
@@ -107,7 +108,7 @@ func (s *series) letAttemptsFinish() {
 		underWay = slices.ContainsFunc(r.Attempts, func(a record.Attempt) bool { return !a.Over })
 	})
 	if underWay {
-		time.Sleep(s.plan.AttemptTime)
+		time.Sleep(s.plan.AttemptTime + successBodyDelay)
 	}
 	time.Sleep(2 * time.Nanosecond) // as long as endsNow can take
 	synctest.Wait()

@@ -21,6 +21,9 @@ func (l *lab) experimentOnLoop() {
 
 	p.trySuccesses(attemptsAround(waits.full), record.StartRecounts)
 	l.repeat(record.StartRecounts, p.plan(record.CancelBeforeStart, 0, 2))
+	if p.shape.FirstAttempt > 0 {
+		p.tryDeadlineInWait(record.Wait{}, time.Nanosecond) // in the wait before the first attempt
+	}
 	for _, n := range attemptsAround(waits.full) {
 		p.tryEndsInAttempt(n, record.StartRecounts)
 	}

@@ -14,6 +14,7 @@ import (
 
 // Subject is a loop or a client, ready to be driven.
 type Subject struct {
+	Kind record.Subject
 	// prepare is called in the bubble for each series. It returns the call under
 	// test, and a function that clears away what the driver set up for it.
 	prepare func(*series) (call func(context.Context) error, tidy func())
@@ -65,7 +66,10 @@ func Gather(t *testing.T, subject Subject, cfg Config) *record.Evidence {
 			break
 		}
 		for _, batch := range batches {
-			l.run(batch...)
+			// Running out of time here leaves in doubt only the rule that wanted more.
+			if !l.watchdog.spent(moreSeriesPatiences) {
+				l.run(batch...)
+			}
 		}
 	}
 	l.close()
@@ -81,7 +85,7 @@ func newLab(t *testing.T, subject Subject, cfg Config) *lab {
 		t: t, subject: subject, watchdog: newWatchdog(cfg.Patience),
 		needs:    append([]record.Experiment{record.Long, record.Control}, cfg.Needs...),
 		hung:     map[record.Experiment]bool{},
-		evidence: record.Evidence{Probed: map[record.Reply][]int{}},
+		evidence: record.Evidence{Subject: subject.Kind, Probed: map[record.Reply][]int{}},
 	}
 }
 

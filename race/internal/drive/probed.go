@@ -39,12 +39,10 @@ func chooseWaits(first *record.Series) (c choice) {
 		restUpTo = everyWaitUpTo
 	}
 	var longest time.Duration
-	seen := map[uint64]bool{}
 	for n := 1; n < len(first.Attempts) && first.Attempts[n].Start <= record.Year; n++ {
 		isLast := n == len(first.Attempts)-1 && first.GaveUp()
 		newPhase := first.Wait(n) > longest && len(c.full) < firstWaitsInFull+longerWaitsInFull
-		code := first.Attempts[n-1].WaitCode
-		newCode := !seen[code] && len(c.odd) < oddWaits
+		newCode := len(c.odd) < oddWaits && runsNewCode(first, n)
 		switch {
 		case n <= firstWaitsInFull, n <= everyWaitUpTo && (newPhase || isLast):
 			c.full = append(c.full, n)
@@ -53,7 +51,13 @@ func chooseWaits(first *record.Series) (c choice) {
 		case n <= restUpTo:
 			c.rest = append(c.rest, n)
 		}
-		longest, seen[code] = max(longest, first.Wait(n)), true
+		longest = max(longest, first.Wait(n))
 	}
 	return c
+}
+
+// runsNewCode reports whether wait n ran code that no earlier wait did.
+func runsNewCode(s *record.Series, n int) bool {
+	sameCode := func(a record.Attempt) bool { return a.WaitCode == s.Attempts[n-1].WaitCode }
+	return !slices.ContainsFunc(s.Attempts[:n-1], sameCode)
 }

@@ -84,6 +84,16 @@ func (s *series) call(call func(context.Context) error) {
 
 func (s *series) running() bool { return !isClosed(s.finished) }
 
+func (s *series) attempts() (n int) {
+	s.locked(func(r *record.Series) { n = len(r.Attempts) })
+	return n
+}
+
+func (s *series) abandoned() (abandoned bool) {
+	s.locked(func(*record.Series) { abandoned = s.final != nil })
+	return abandoned
+}
+
 // cameBack reports whether the subject returned or panicked, and so is not stuck.
 func (s *series) cameBack() (back bool) {
 	s.locked(func(r *record.Series) { back = s.final == nil && (r.Returned || r.Trouble == record.Panicked) })

@@ -16,6 +16,7 @@ const (
 	// How many times the patience each of these may take.
 	oneSeriesPatiences  = 2
 	everyWaitPatiences  = 5
+	moreSeriesPatiences = 18
 	wholeCheckPatiences = 20
 )
 

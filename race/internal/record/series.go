@@ -143,6 +143,9 @@ func (s *Series) WaitAfterLast() time.Duration { return s.ReturnedAt - s.LastAtt
 // Retried reports whether there was more than one attempt.
 func (s *Series) Retried() bool { return len(s.Attempts) > 1 }
 
+// RetriedBefore reports whether the first wait was over in less than d.
+func (s *Series) RetriedBefore(d time.Duration) bool { return s.Retried() && s.Wait(1) < d }
+
 // Unlimited reports whether a Long series went on for as long as attempts failed.
 func (s *Series) Unlimited() bool { return s.Is(Long) && s.Succeeded() && !s.Hurried }
 

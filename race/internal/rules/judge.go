@@ -64,7 +64,9 @@ func Hindrance(subject record.Subject, series record.List) string {
 
 // outsideVirtualTime reports whether the series waited for something that the
 // check does not control. That is no fault, so nothing in it counts as evidence.
-func outsideVirtualTime(s *record.Series) bool { return s.Trouble == record.TimeStopped || s.NeverWoke() }
+func outsideVirtualTime(s *record.Series) bool {
+	return s.Trouble == record.TimeStopped || s.NeverWoke()
+}
 
 func neverSent(subject record.Subject, series record.List) bool {
 	return subject == record.Client && len(series) > 0 && !series.Any(attempted)

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/retrylab/retrylab/race/internal/record"
 )
@@ -68,10 +67,6 @@ func consistentlySooner(hinted, plain record.List) bool {
 	if len(hinted) < record.HintRuns || len(plain) < record.HintRuns {
 		return false
 	}
-	soonest := record.WaitOf(1, plain).Shortest
-	if !plain.Any((*record.Series).Retried) {
-		// It retries only when told to. To cap the hint is then fine, but not to skip the wait.
-		soonest = time.Nanosecond
-	}
-	return hinted.All(func(s *record.Series) bool { return s.Retried() && s.Wait(1) < soonest })
+	soonest := record.SoonestRetry(plain)
+	return hinted.All(func(s *record.Series) bool { return s.RetriedBefore(soonest) })
 }

@@ -1,9 +1,10 @@
-// Package specimen holds retry loops with one known fault each, and correct ones
-// written in different ways. Every rule is tested against both.
+// Package specimen holds retry loops and HTTP clients with one known fault each,
+// and correct ones written in different ways. Every rule is tested against both.
 package specimen
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -14,6 +15,8 @@ type Loop struct {
 	Breaks string
 	// Unsure lists the rules that a correct loop leaves inconclusive.
 	Unsure []string
+	// Undecidable says that it is correct, but that virtual time cannot drive it.
+	Undecidable bool
 	// NeedsDetector says that the fault shows only under -race.
 	NeedsDetector bool
 	// New makes the loop, with any state that its series share.
@@ -26,7 +29,29 @@ type (
 )
 
 // Loops returns the faulty loops, then the correct ones.
-func Loops() []Loop { return append(faultyLoops(), correctLoops()...) }
+func Loops() []Loop {
+	return slices.Concat(faultyLoops(), faultySchedules(), faultyDeadlines(), correctLoops(), awkwardLoops())
+}
+
+func fault(name, rule string, loop loopFunc) Loop {
+	return Loop{Name: name, Breaks: rule, New: stateless(loop)}
+}
+
+func control(name string, loop loopFunc, unsure ...string) Loop {
+	return Loop{Name: name, Unsure: unsure, New: stateless(loop)}
+}
+
+// The rules that several specimens name.
+const (
+	noAttempt = "no-attempt-after-cancel"
+	endsWait  = "cancel-ends-wait"
+	reported  = "cancel-is-reported"
+	stops     = "stops-on-success"
+	noLast    = "no-wait-after-last"
+	sane      = "sane-waits"
+	noneLeft  = "no-goroutine-left"
+	share     = "safe-to-share"
+)
 
 // parts is a correct loop in pieces, so that a specimen can replace one.
 type parts struct {
@@ -87,6 +112,14 @@ func withTimeout(ctx context.Context, op opFunc) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	return op(ctx)
+}
+
+func withinADay(loop loopFunc) loopFunc {
+	return func(ctx context.Context, op opFunc) error {
+		ctx, cancel := context.WithTimeout(ctx, 24*time.Hour)
+		defer cancel()
+		return loop(ctx, op)
+	}
 }
 
 func onGoroutine(buffer int) func(context.Context, opFunc) error {

@@ -12,23 +12,24 @@ import (
 )
 
 func correctLoops() []Loop {
-	control := func(name string, loop loopFunc, unsure ...string) Loop {
-		return Loop{Name: name, Unsure: unsure, New: stateless(loop)}
-	}
-	const noLast = "no-wait-after-last"
 	return []Loop{
 		{Name: "executor", New: story.Executor},
 		control("plain", parts{}.run),
 		control("jittered", parts{delay: fullJitter}.run),
-		control("coin-flip-jitter", parts{limit: 40, delay: func(int) time.Duration { return time.Duration(rand.IntN(2)) * time.Second }}.run),
+		control("coin-flip-jitter", parts{limit: 40, delay: longOnceIn(2, 0)}.run),
+		control("rare-jitter", parts{limit: 5, delay: longOnceIn(60, baseDelay)}.run),
+		control("jittered-on-derived-context", withinADay(parts{delay: fullJitter}.run)),
+		control("endless-in-rounds-of-three", parts{limit: -1, delay: roundsOfThree}.run, noLast),
+		control("endless-backoff-starts-over", parts{limit: -1, delay: startsOver}.run, noLast),
+		control("outgrows-the-clock", parts{limit: 36, delay: saturating}.run, noLast, sane),
 		control("endless", parts{limit: -1}.run, noLast),
 		control("endless-jittered", parts{limit: -1, delay: fullJitter}.run, noLast),
-		control("endless-saturating", parts{limit: -1, delay: saturating}.run, noLast, "sane-waits"),
+		control("endless-saturating", parts{limit: -1, delay: saturating}.run, noLast, sane),
 		control("zero-waits", parts{delay: fixed(0)}.run),
 		control("hour-long-waits", parts{limit: 30, delay: fixed(time.Hour)}.run),
 		control("keeps-done", keepsDone(cappedDoubling, true)),
-		control("keeps-done-jittered", keepsDone(fullJitter, true), "no-attempt-after-cancel"),
-		control("keeps-done-per-wait", parts{delay: fullJitter, wait: pollsOwnDone}.run, "no-attempt-after-cancel"),
+		control("keeps-done-jittered", keepsDone(fullJitter, true)),
+		control("keeps-done-per-wait", parts{delay: fullJitter, wait: pollsOwnDone}.run),
 		control("per-attempt-timeout", around(parts{delay: fullJitter}.run, withTimeout)),
 		control("goroutine-per-attempt", around(parts{}.run, onGoroutine(1))),
 		control("yields-before-attempt", around(parts{}.run, func(ctx context.Context, op opFunc) error {
@@ -42,6 +43,25 @@ func correctLoops() []Loop {
 }
 
 func fullJitter(n int) time.Duration { return 1 + rand.N(cappedDoubling(n)) }
+
+func longOnceIn(times int, usual time.Duration) func(int) time.Duration {
+	return func(int) time.Duration {
+		if rand.IntN(times) == 0 {
+			return time.Second
+		}
+		return usual
+	}
+}
+
+// roundsOfThree tries three replicas at once, and then waits.
+func roundsOfThree(n int) time.Duration {
+	if n%3 != 0 {
+		return 0
+	}
+	return cappedDoubling(n / 3)
+}
+
+func startsOver(n int) time.Duration { return cappedDoubling(1 + (n-1)%12) }
 
 func saturating(n int) time.Duration {
 	if baseDelay > math.MaxInt64>>n {

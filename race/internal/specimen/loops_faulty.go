@@ -11,27 +11,19 @@ import (
 )
 
 func faultyLoops() []Loop {
-	fault := func(name, rule string, loop loopFunc) Loop {
-		return Loop{Name: name, Breaks: rule, New: stateless(loop)}
-	}
-	const (
-		noAttempt = "no-attempt-after-cancel"
-		endsWait  = "cancel-ends-wait"
-		reported  = "cancel-is-reported"
-		stops     = "stops-on-success"
-		noLast    = "no-wait-after-last"
-		sane      = "sane-waits"
-		noneLeft  = "no-goroutine-left"
-		share     = "safe-to-share"
-	)
 	plain := parts{}.run
 	return []Loop{
 		fault("no-check-after-select", noAttempt, parts{wait: uncheckedWait}.run),
 		fault("no-check-jittered", noAttempt, parts{delay: fullJitter, wait: uncheckedWait}.run),
-		fault("no-check-jittered-with-timeouts", noAttempt, around(parts{delay: fullJitter, wait: uncheckedWait}.run, withTimeout)),
+		fault("no-check-jittered-with-timeouts", noAttempt,
+			around(parts{delay: fullJitter, wait: uncheckedWait}.run, withTimeout)),
 		fault("no-check-jittered-in-helper", noAttempt, parts{delay: fullJitter, wait: uncheckedHelperWait}.run),
 		fault("no-check-on-kept-done", noAttempt, keepsDone(cappedDoubling, false)),
-		fault("no-check-at-last-wait", noAttempt, parts{limit: 25, delay: func(n int) time.Duration { return time.Duration(n) }, wait: uncheckedAt(24)}.run),
+		fault("no-check-jittered-on-kept-done", noAttempt, keepsDone(fullJitter, false)),
+		fault("no-check-jittered-on-derived-context", noAttempt, withinADay(parts{delay: fullJitter, wait: uncheckedWait}.run)),
+		fault("no-check-at-wait-300", noAttempt, parts{limit: -1, delay: oddAt(300), wait: uncheckedAt(oddDelay)}.run),
+		fault("no-check-at-last-wait", noAttempt,
+			parts{limit: 25, delay: func(n int) time.Duration { return time.Duration(n) }, wait: uncheckedAt(24)}.run),
 		fault("no-check-zero-wait", noAttempt, zeroWaitTie),
 		fault("break-leaves-only-select", noAttempt, breakInSelect),
 
@@ -39,13 +31,17 @@ func faultyLoops() []Loop {
 			time.Sleep(d)
 			return ctx.Err()
 		}}.run),
-		fault("sleeps-in-slow-phase", endsWait, parts{limit: -1, delay: func(n int) time.Duration { return time.Duration(1+n/30) * time.Second },
+		fault("sleeps-in-slow-phase", endsWait, parts{
+			limit: -1,
+			delay: func(n int) time.Duration { return time.Duration(1+n/30) * time.Second },
 			wait: func(ctx context.Context, d time.Duration) error {
 				if d > time.Second {
 					time.Sleep(d)
 				}
 				return checkedWait(ctx, time.Second)
-			}}.run),
+			},
+		}.run),
+		fault("sleeps-in-wait-45", endsWait, parts{limit: 70, delay: oddAt(45), wait: sleepsAt(oddDelay)}.run),
 		fault("blocking-drain-after-stop", endsWait, parts{wait: drainsAfterStop}.run),
 		fault("deadlocks-on-cancel", endsWait, parts{wait: onCancel(lockTwice)}.run),
 
@@ -79,11 +75,12 @@ func faultyLoops() []Loop {
 			return ctx.Err()
 		}),
 
-		fault("doubling-overflows", sane, parts{limit: -1, delay: overflowing}.run),
-		fault("doubling-overflows-jittered", sane, parts{limit: 50, delay: func(n int) time.Duration { return overflowing(n) + rand.N(baseDelay) }}.run),
-		fault("doubling-overflows-to-a-floor", sane, parts{limit: -1, delay: func(n int) time.Duration { return max(overflowing(n), time.Millisecond) }}.run),
 		fault("jitter-panics-on-tiny-range", sane, parts{delay: func(n int) time.Duration { return rand.N(time.Duration(n) / 2) }}.run),
 		fault("drains-fired-timer", sane, parts{wait: drainsFiredTimer}.run),
+		fault("panics-on-own-goroutine", sane, parts{wait: func(ctx context.Context, d time.Duration) error {
+			time.AfterFunc(d/2, func() { panic("no logger") })
+			return checkedWait(ctx, d)
+		}}.run),
 		fault("spins", sane, parts{wait: spin}.run),
 		fault("ticks-for-ever", sane, parts{wait: func(ctx context.Context, d time.Duration) error {
 			for checkedWait(ctx, d) == nil {
@@ -117,7 +114,8 @@ func faultyLoops() []Loop {
 			return plain(ctx, op)
 		}),
 		fault("success-outranks-cancel", "cancel-outranks-result", successOutranksCancel),
-		fault("wraps-context-error", "exact-context-error", parts{wait: onCancel(func(err error) error { return fmt.Errorf("retry: %w", err) })}.run),
+		fault("wraps-context-error", "exact-context-error",
+			parts{wait: onCancel(func(err error) error { return fmt.Errorf("retry: %w", err) })}.run),
 		fault("derives-context", "same-context", around(plain, withTimeout)),
 		fault("starts-goroutine", "no-goroutine-started", around(plain, onGoroutine(1))),
 	}
@@ -145,6 +143,28 @@ func uncheckedAt(wait time.Duration) func(context.Context, time.Duration) error 
 			return uncheckedWait(ctx, d)
 		}
 		return checkedWait(ctx, d)
+	}
+}
+
+func sleepsAt(wait time.Duration) func(context.Context, time.Duration) error {
+	return func(ctx context.Context, d time.Duration) error {
+		if d == wait {
+			time.Sleep(d)
+			return ctx.Err()
+		}
+		return checkedWait(ctx, d)
+	}
+}
+
+// oddDelay is no longer than the waits around it, so its length does not give it away.
+const oddDelay = baseDelay - time.Millisecond
+
+func oddAt(wait int) func(int) time.Duration {
+	return func(n int) time.Duration {
+		if n == wait {
+			return oddDelay
+		}
+		return baseDelay
 	}
 }
 
@@ -244,11 +264,10 @@ func afterwards(waits func(error) bool) loopFunc {
 	}
 }
 
-func overflowing(n int) time.Duration { return min(baseDelay<<n, 30*time.Second) }
-
 func sharedRand() loopFunc {
 	rng := rand.New(rand.NewPCG(1, 2))
-	return parts{delay: func(int) time.Duration { return baseDelay + time.Duration(rng.Int64N(int64(baseDelay))) }}.run
+	delay := func(int) time.Duration { return baseDelay + time.Duration(rng.Int64N(int64(baseDelay))) }
+	return parts{delay: delay}.run
 }
 
 // sharedBackoff is free of data races, and wrong all the same.
@@ -256,6 +275,7 @@ func sharedBackoff() loopFunc {
 	var waits atomic.Int32
 	return func(ctx context.Context, op opFunc) error {
 		waits.Store(0)
-		return parts{delay: func(int) time.Duration { return cappedDoubling(int(waits.Add(1))) + rand.N(time.Millisecond) }}.run(ctx, op)
+		delay := func(int) time.Duration { return cappedDoubling(int(waits.Add(1))) + rand.N(time.Millisecond) }
+		return parts{delay: delay}.run(ctx, op)
 	}
 }

@@ -1,0 +1,91 @@
+package race_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/retrylab/retrylab/race"
+	"github.com/retrylab/retrylab/race/internal/specimen"
+)
+
+// Faulty specimens fail tests, and leave goroutines and data races behind. So other
+// tests run the ones in this file alone, in a process of their own.
+
+const (
+	specimenVariable = "RETRYLAB_SPECIMEN"
+	verdictsMark     = "verdicts: "
+)
+
+func runAlone(ctx context.Context, test, name string, flags ...string) (output string, failed bool) {
+	args := append([]string{"-test.v", "-test.timeout=2m", "-test.run=^" + test + "$"}, flags...)
+	cmd := exec.CommandContext(ctx, os.Args[0], args...)
+	cmd.Env = append(os.Environ(), specimenVariable+"="+name, "GORACE=atexit_sleep_ms=0")
+	out, err := cmd.CombinedOutput()
+	return string(out), err != nil
+}
+
+func chosenSpecimen(t *testing.T) string {
+	name := os.Getenv(specimenVariable)
+	if name == "" {
+		t.Skip("run by other tests")
+	}
+	return name
+}
+
+func loopNamed(t *testing.T, name string) race.Loop {
+	for _, s := range specimen.Loops() {
+		if s.Name == name {
+			return s.New()
+		}
+	}
+	t.Fatalf("no loop is named %s", name)
+	return nil
+}
+
+func clientNamed(t *testing.T, name string) race.Call {
+	for _, s := range specimen.Clients() {
+		if s.Name == name {
+			return s.Call
+		}
+	}
+	t.Fatalf("no client is named %s", name)
+	return nil
+}
+
+func printVerdicts(t *testing.T, verdicts []race.Verdict) {
+	text, err := json.Marshal(verdicts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	fmt.Printf("%s%s\n", verdictsMark, text)
+}
+
+func TestAloneEvaluates(t *testing.T) {
+	printVerdicts(t, race.Evaluate(t, loopNamed(t, chosenSpecimen(t)), race.Strict()))
+}
+
+func TestAloneEvaluatesHTTP(t *testing.T) {
+	printVerdicts(t, race.EvaluateHTTP(t, clientNamed(t, chosenSpecimen(t))))
+}
+
+func TestAloneChecks(t *testing.T) { race.Check(t, loopNamed(t, chosenSpecimen(t))) }
+
+func TestAloneChecksHTTP(t *testing.T) { race.CheckHTTP(t, clientNamed(t, chosenSpecimen(t))) }
+
+func TestAloneChecksConclusively(t *testing.T) {
+	race.Check(t, loopNamed(t, chosenSpecimen(t)), race.Conclusive(), race.Except("safe-to-share"))
+}
+
+func TestAloneChecksInParallel(t *testing.T) {
+	loop := loopNamed(t, chosenSpecimen(t))
+	t.Parallel()
+	race.Check(t, loop)
+}
+
+func TestAloneObserves(t *testing.T) {
+	race.Observe(t, loopNamed(t, chosenSpecimen(t)), race.Conclusive())
+}

@@ -1,9 +1,0 @@
-//go:build race
-
-package race
-
-import "runtime"
-
-const raceDetector = true
-
-func racesReported() int { return runtime.RaceErrors() }

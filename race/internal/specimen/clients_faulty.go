@@ -1,0 +1,116 @@
+package specimen
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	mathrand "math/rand/v2"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	sameRequest = "same-request"
+	sameKey     = "same-idempotency-key"
+	unsafeRule  = "no-unsafe-repeat"
+	retryAfter  = "retry-after"
+	closed      = "bodies-closed"
+	finalStatus = "stops-on-final-status"
+)
+
+func faultyClients() []Client {
+	fault := func(name, rule string, changes ...func(*clientParts)) Client {
+		return Client{Name: name, Breaks: rule, Call: client(changes...)}
+	}
+	alsoAfter := func(extra int) func(int) bool {
+		return func(status int) bool { return wasRefused(status) || status == extra }
+	}
+	return []Client{
+		fault("body-used-up", sameRequest, onRetry(func(req *http.Request) { _, _ = io.Copy(io.Discard, req.Body) })),
+		fault("body-resent-empty", sameRequest, onRetry(func(req *http.Request) { setBody(req, "") })),
+		fault("body-made-anew", sameRequest, onRetry(func(req *http.Request) { setBody(req, `{"weight":4}`) })),
+		fault("query-grows", sameRequest, onRetry(func(req *http.Request) { req.URL.RawQuery += "&page=1" })),
+		fault("new-key-per-attempt", sameKey, onRetry(func(req *http.Request) { req.Header.Set(keyHeader, rand.Text()) })),
+		fault("key-dropped", sameKey, retrying(wasRefused), onRetry(func(req *http.Request) { req.Header.Del(keyHeader) })),
+
+		fault("post-repeated-after-loss", unsafeRule, withoutKey, retrying(alsoAfter(0))),
+		fault("post-repeated-after-504", unsafeRule, withoutKey, retrying(alsoAfter(http.StatusGatewayTimeout))),
+		// A key with no value is not sent, and yet lets net/http resend the request.
+		fault("net-http-repeats-post", unsafeRule, retrying(wasRefused), func(p *clientParts) {
+			p.alter = func(req *http.Request, _ int) { req.Header[keyHeader] = nil }
+		}),
+
+		fault("hint-ignored", retryAfter, readingHint(func(string) time.Duration { return 0 })),
+		fault("hint-capped-at-10s", retryAfter,
+			readingHint(func(h string) time.Duration { return min(parseHint(h), 10*time.Second) })),
+		fault("hint-jittered-down", retryAfter, readingHint(func(h string) time.Duration {
+			return parseHint(h) / 10 * (9 + mathrand.N[time.Duration](3))
+		})),
+		fault("hint-in-one-date-form", retryAfter, readingHint(skipsOldDates)),
+		fault("huge-hint-overflows", retryAfter, readingHint(overflowsHint)),
+		fault("negative-hint-panics", retryAfter, readingHint(func(h string) time.Duration {
+			if seconds, err := strconv.Atoi(h); err == nil {
+				return parseHint(h) + mathrand.N(time.Duration(seconds))
+			}
+			return parseHint(h)
+		})),
+
+		fault("failures-left-open", closed, leavesOpen(func(r *http.Response) bool { return r.StatusCode != http.StatusOK })),
+		fault("final-status-left-open", closed, leavesOpen(func(r *http.Response) bool { return r.StatusCode/100 == 4 })),
+		fault("left-open-when-cancelled", closed,
+			leavesOpen(func(r *http.Response) bool { return r.Request.Context().Err() != nil })),
+		fault("retries-422", finalStatus,
+			retrying(func(status int) bool { return mayPass(status) || status == http.StatusUnprocessableEntity })),
+
+		fault("sleeps-out-a-hint", endsWait, waiting(sleepsAt(2*time.Second))),
+		fault("cancel-as-text", reported, waiting(onCancel(func(err error) error { return errors.New(err.Error()) }))),
+		fault("cancels-before-reading", stops, sending(func(c *http.Client, req *http.Request) (*http.Response, error) {
+			ctx, cancel := context.WithTimeout(req.Context(), time.Minute)
+			defer cancel()
+			return c.Do(req.WithContext(ctx))
+		})),
+		{Name: "waits-after-last-response", Breaks: noLast, Call: waitsAfterLastResponse},
+		fault("timer-goroutine-left", noneLeft, waiting(func(ctx context.Context, d time.Duration) error {
+			tick := make(chan time.Time)
+			go func() { tick <- <-time.After(d) }()
+			timerWins(tick, ctx.Done())
+			return ctx.Err()
+		})),
+	}
+}
+
+func skipsOldDates(header string) time.Duration {
+	if strings.Contains(header, "day,") {
+		return 0
+	}
+	return parseHint(header)
+}
+
+func overflowsHint(header string) time.Duration {
+	if seconds, err := strconv.ParseInt(header, 10, 64); err == nil && seconds > 0 {
+		return time.Duration(seconds) * time.Second
+	}
+	return parseHint(header)
+}
+
+func leavesOpen(when func(*http.Response) bool) func(*clientParts) {
+	return func(p *clientParts) {
+		p.consume = func(resp *http.Response) error {
+			if when(resp) {
+				return errors.New("not read")
+			}
+			return drainAndClose(resp)
+		}
+	}
+}
+
+func waitsAfterLastResponse(ctx context.Context, c *http.Client, url string) error {
+	err := client()(ctx, c, url)
+	if err != nil && checkedWait(ctx, time.Second) != nil {
+		return ctx.Err()
+	}
+	return err
+}

@@ -1,0 +1,31 @@
+package specimen
+
+import (
+	"math"
+	"math/rand/v2"
+	"time"
+)
+
+// faultySchedules wait correctly, for the wrong lengths of time.
+func faultySchedules() []Loop {
+	schedule := func(name string, limit int, delay func(n int) time.Duration) Loop {
+		return fault(name, sane, parts{limit: limit, delay: delay}.run)
+	}
+	return []Loop{
+		schedule("no-limit-and-no-wait", -1, fixed(0)),
+		schedule("doubling-overflows", -1, overflowing),
+		schedule("doubling-overflows-jittered", 50, func(n int) time.Duration { return overflowing(n) + rand.N(baseDelay) }),
+		schedule("doubling-overflows-to-a-floor", -1, func(n int) time.Duration { return max(overflowing(n), time.Millisecond) }),
+		schedule("overflows-behind-floor-and-jitter", -1, func(n int) time.Duration {
+			return max(overflowing(n), 2*time.Second) + rand.N(3*time.Second)
+		}),
+		schedule("overflows-32-bit-milliseconds", -1, func(n int) time.Duration {
+			return time.Duration(min(int32(250)<<n, 20_000)) * time.Millisecond
+		}),
+		schedule("power-overflows", -1, func(n int) time.Duration {
+			return min(time.Duration(math.Pow(3, float64(min(n, 39))))*baseDelay, time.Minute)
+		}),
+	}
+}
+
+func overflowing(n int) time.Duration { return min(baseDelay<<n, 30*time.Second) }

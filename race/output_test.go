@@ -1,0 +1,84 @@
+package race_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/retrylab/retrylab/race/internal/drive"
+)
+
+func TestWhatTheUserSees(t *testing.T) {
+	for _, c := range []struct {
+		test, specimen string
+		passes, racy   bool
+		shows          []string
+	}{
+		{test: "TestAloneChecks", specimen: "no-check-after-select", shows: []string{
+			"--- FAIL: TestAloneChecks/no-attempt-after-cancel", "--- PASS: TestAloneChecks/cancel-ends-wait",
+			"of 64 series", "0s  attempt 1 fails", "0s  wait 100ms", "100ms  context ends",
+			"100ms  attempt 2 starts on the ended context", "usual fix: check ctx.Err()",
+			"-run '^TestAloneChecks$/^no-attempt-after-cancel$' github.com/retrylab/retrylab/race\n",
+		}},
+		{test: "TestAloneChecks", specimen: "plain", passes: true, shows: []string{"policy:", "100ms, 200ms"}},
+		{test: "TestAloneChecks", specimen: "jitter-panics-on-tiny-range", shows: []string{
+			"the loop panics", "invalid argument to N", "loops_faulty.go", "keep that positive",
+		}},
+		{test: "TestAloneChecks", specimen: "panics-on-own-goroutine", shows: []string{
+			"--- FAIL: TestAloneChecks/sane-waits", "panic: no logger",
+		}},
+		{test: "TestAloneChecks", specimen: "blocking-drain-after-stop", shows: []string{
+			"still blocked", "drainsAfterStop", "do not drain it", "--- PASS: TestAloneChecks/stops-on-success",
+		}},
+		{test: "TestAloneChecks", specimen: "unbuffered-result", shows: []string{
+			"--- FAIL: TestAloneChecks/no-goroutine-left", "chan send", "give the channel a buffer",
+		}},
+		{test: "TestAloneChecks", specimen: "deadline-tie-unchecked", shows: []string{"treat a deadline like a cancel"}},
+		{test: "TestAloneChecks", specimen: "never-calls-op", shows: []string{
+			"never calls op", "--- SKIP: TestAloneChecks/sane-waits", "inconclusive: no series got that far",
+		}},
+		{test: "TestAloneChecks", specimen: "injected-clock", passes: true, shows: []string{"give it the real clock"}},
+
+		{test: "TestAloneChecksConclusively", specimen: "injected-clock", shows: []string{
+			"--- FAIL: TestAloneChecksConclusively/cancel-ends-wait", "undecided", "give it the real clock",
+		}},
+		{test: "TestAloneChecksConclusively", specimen: "endless", passes: true, shows: []string{
+			"--- SKIP: TestAloneChecksConclusively/no-wait-after-last", "does not apply",
+		}},
+		// The race is in the one experiment that Except leaves out.
+		{test: "TestAloneChecksConclusively", specimen: "shared-rand", passes: true, racy: true},
+		{test: "TestAloneObserves", specimen: "injected-clock", shows: []string{"undecided", "give it the real clock"}},
+
+		{test: "TestAloneChecksInParallel", specimen: "uninterruptible-sleep", shows: []string{
+			"--- FAIL: TestAloneChecksInParallel/cancel-ends-wait", "went on waiting",
+		}},
+		{test: "TestAloneChecksInParallel", specimen: "shared-rand", racy: true, shows: []string{
+			"--- FAIL: TestAloneChecksInParallel/safe-to-share", "specimen.sharedRand",
+		}},
+
+		{test: "TestAloneChecksHTTP", specimen: "hint-ignored", shows: []string{
+			"--- FAIL: TestAloneChecksHTTP/retry-after", "attempt 1: POST /labels, 12 bytes, key ",
+			"-> 429 with Retry-After: 1\n", "0s  wait 100ms", "usual fix: after 429 and 503, wait",
+		}},
+		{test: "TestAloneChecksHTTP", specimen: "hint-in-one-date-form", shows: []string{"http.ParseTime"}},
+		{test: "TestAloneChecksHTTP", specimen: "failures-left-open", shows: []string{"-> 503, never closed"}},
+		{test: "TestAloneChecksHTTP", specimen: "body-used-up", shows: []string{"-> not sent", "req.GetBody"}},
+		{test: "TestAloneChecksHTTP", specimen: "never-sends", passes: true, shows: []string{
+			"--- SKIP: TestAloneChecksHTTP/same-request", "no request came through the client",
+		}},
+	} {
+		t.Run(c.test+"/"+c.specimen, func(t *testing.T) {
+			if c.racy && !drive.RaceDetector {
+				t.Skip("needs -race")
+			}
+			out, failed := runAlone(t.Context(), c.test, c.specimen)
+			if failed == c.passes {
+				t.Errorf("failed is %v, with\n%s", failed, out)
+			}
+			for _, want := range c.shows {
+				if !strings.Contains(out, want) {
+					t.Errorf("no %q in\n%s", want, out)
+				}
+			}
+		})
+	}
+}

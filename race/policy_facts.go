@@ -1,0 +1,122 @@
+package race
+
+import (
+	"slices"
+
+	"github.com/retrylab/retrylab/race/internal/record"
+)
+
+var policyNeeds = []record.Experiment{record.Sample, record.CancelInWait, record.TimedOut}
+
+// waitsWithNoLimit is how many waits the policy of an endless loop holds.
+const waitsWithNoLimit = 64
+
+// samplesForPolicy returns the series that are still needed to see the spread of each wait.
+func samplesForPolicy(e *record.Evidence) []record.Batch {
+	const fewestRuns, mostRuns, attemptsInAll = 16, 200, 4000
+	long := e.Series.Of(record.Long)
+	if len(long) == 0 || len(long[0].Attempts) == 0 {
+		return nil
+	}
+	first := long[0]
+	plan := record.Plan{Experiment: record.Sample, SucceedAt: min(len(first.Attempts), waitsWithNoLimit+1)}
+	if first.GaveUp() {
+		plan.SucceedAt = record.LongLoop
+	}
+	// A series that takes years wears out its bubble, and a new one is slow to make.
+	attempts := min(len(first.Attempts), plan.SucceedAt)
+	runs := min(max(attemptsInAll/attempts, fewestRuns), mostRuns)
+	if first.Attempts[attempts-1].Start > record.Year {
+		runs = fewestRuns
+	}
+	return plan.Times(runs - e.Series.Count(func(s *record.Series) bool { return s.Plan == plan }))
+}
+
+// policyOf sums up a loop's records, of which the first is a long series.
+func policyOf(series record.List) *Policy {
+	live := series.Of(record.Long, record.Control, record.Sample)
+	exhausted := live.Where((*record.Series).GaveUp)
+	cancelled := series.Of(record.CancelInWait).Where((*record.Series).HeldBack)
+	timedOut := series.Of(record.TimedOut).Where(func(s *record.Series) bool { return len(s.Attempts) > 0 })
+	keepsLastError := func(s *record.Series) bool { return s.Result.WrapsLastError }
+
+	p := &Policy{
+		LastErrorOnExhaustion: always(exhausted, keepsLastError),
+		LastErrorOnCancel:     always(cancelled, keepsLastError),
+		CauseOnCancel:         always(cancelled, func(s *record.Series) bool { return s.Result.WrapsCause }),
+		RetriesTimeout:        always(timedOut, (*record.Series).Retried),
+		LaterCallsAlike:       laterCallsAlike(live[0], live[1:]),
+	}
+	for _, s := range exhausted {
+		p.Attempts = max(p.Attempts, len(s.Attempts))
+	}
+	waits := p.Attempts - 1
+	if live[0].Unlimited() || p.Attempts == 0 {
+		p.Attempts, waits = 0, min(len(live[0].Attempts)-1, waitsWithNoLimit)
+	}
+	for n := 1; n <= waits; n++ {
+		span, _ := spanOf(n, live)
+		p.Waits = append(p.Waits, span)
+	}
+	return p
+}
+
+func always(series record.List, holds func(*record.Series) bool) Fact {
+	switch {
+	case len(series) == 0:
+		return NotSeen
+	case series.All(holds):
+		return Yes
+	}
+	return No
+}
+
+func spanOf(wait int, series record.List) (span Span, seen bool) {
+	for _, s := range series {
+		if len(s.Attempts) <= wait {
+			continue
+		}
+		length := s.Wait(wait)
+		if !seen {
+			span, seen = Span{length, length}, true
+		}
+		span = Span{min(span.Min, length), max(span.Max, length)}
+	}
+	return span, seen
+}
+
+// laterCallsAlike compares the first call with the second half of the later ones,
+// by when a budget has run out or a backoff has reached its cap.
+func laterCallsAlike(first *record.Series, later record.List) Fact {
+	settled := later[len(later)/2:]
+	if len(settled) == 0 {
+		return NotSeen
+	}
+	if stopsElsewhere(first, settled) || waitsOtherwise(first, settled) {
+		return No
+	}
+	return Yes
+}
+
+// stopsElsewhere reports whether later calls agree on a number of attempts that is not the first's.
+func stopsElsewhere(first *record.Series, later record.List) bool {
+	usual := len(later[0].Attempts)
+	agree := later.All(func(s *record.Series) bool { return !s.Succeeded() && len(s.Attempts) == usual })
+	return agree && usual != len(first.Attempts)
+}
+
+// waitsOtherwise reports whether the first call began with waits that jitter does not explain.
+func waitsOtherwise(first *record.Series, later record.List) bool {
+	var odd []bool
+	for n := 1; n < min(len(first.Attempts), 3); n++ {
+		span, seen := spanOf(n, later)
+		margin := (span.Max - span.Min) / 2
+		outside := first.Wait(n) < span.Min-margin || first.Wait(n)-margin > span.Max
+		if seen && outside && margin == 0 {
+			return true
+		}
+		odd = append(odd, seen && outside)
+	}
+	// One wait alone may lie far out by chance.
+	return len(odd) > 0 && !slices.Contains(odd, false)
+}
