@@ -21,7 +21,7 @@ func NewTimer(d time.Duration) RetryTimer {
 //
 //   - Stop hands the timer back. A second Stop does nothing while the timer is
 //     still in the pool, but once another wait has taken it, that wait is the
-//     one stopped, and -race may report it. Do not touch a [RetryTimer] after Stop.
+//     one stopped. Do not touch a [RetryTimer] after Stop.
 //   - A timer belongs to the [testing/synctest] bubble that made it, and using it
 //     elsewhere is a fatal error. Give each bubble a pool of its own.
 type TimerPool struct {
@@ -37,14 +37,14 @@ func (p *TimerPool) NewTimer(d time.Duration) RetryTimer {
 	} else {
 		t = p.grow(d)
 	}
-	t.lent = 1 // No one else holds the timer, and an atomic store costs 1% of a series.
+	t.lent.Store(true)
 	return t.handle
 }
 
 type pooledTimer struct {
 	timer  *time.Timer
-	handle RetryTimer // made once, because its Stop closure is an allocation
-	lent   uint32     // 1 from NewTimer until the first Stop
+	handle RetryTimer  // made once, because its Stop closure is an allocation
+	lent   atomic.Bool // atomic, because a second Stop can meet the next NewTimer
 }
 
 func (p *TimerPool) grow(d time.Duration) *pooledTimer {
@@ -54,7 +54,7 @@ func (p *TimerPool) grow(d time.Duration) *pooledTimer {
 	neverTicksLate := cap(timer.C) == 0
 	t := &pooledTimer{timer: timer}
 	t.handle = RetryTimer{C: timer.C, Stop: func() {
-		if atomic.SwapUint32(&t.lent, 0) == 0 {
+		if !t.lent.Swap(false) {
 			return
 		}
 		if timer.Stop() || neverTicksLate {
