@@ -25,7 +25,7 @@ func cancelEndsWait(s subject) (ast.Node, string) {
 			pos = s.user.Stmt.Pos()
 		}
 		if ctx := contextAtHand(s.user, pos); ctx != "" {
-			return s.Site(w), fmt.Sprintf("%s goes on after %s has ended; select on %[2]s.Done() and a timer instead",
+			return s.Site(w), fmt.Sprintf("%s goes on after %s has ended; select on %[2]s.Done() and a timer",
 				s.nameOf(w), ctx)
 		}
 	}

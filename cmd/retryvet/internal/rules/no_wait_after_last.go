@@ -21,8 +21,7 @@ func noWaitAfterLast(s subject) (ast.Node, string) {
 	}
 	for _, limit := range limits {
 		if wait := playLastRounds(s, limit); wait != nil {
-			return s.Site(*wait), "after the last attempt has failed, the loop still waits before it gives up; " +
-				"skip the wait when no attempt is left"
+			return s.Site(*wait), "the loop waits after its last attempt, only to give up; skip that wait"
 		}
 	}
 	return nil, ""
