@@ -1,0 +1,98 @@
+package rules_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/retrylab/retrylab/race/internal/record"
+)
+
+func holdsBack(e record.Experiment, n int) story { return tied(e, n).returns(contextError) }
+
+func goesOn(e record.Experiment, n int) story { return tied(e, n).succeed().returns(noError) }
+
+var (
+	// stopsUnlessTied shows all but a tie at wait 2.
+	stopsUnlessTied = loop(long,
+		stopsInAttempt(1), stopsInWait(1), holdsBack(record.TieByClock, 1), stopsInAttempt(2), stopsInWait(2))
+	stopsAlways = stopsUnlessTied.and(holdsBack(record.TieByClock, 2))
+)
+
+func TestNoAttemptAfterCancel(t *testing.T) {
+	const checkFix = "check ctx.Err() before each retry"
+	endedEarly := play(record.CancelBeforeStart).end()
+	atDeadline := failedAt(record.DeadlineInWait, 1).wait(time.Second).end()
+
+	checkRule(t, "no-attempt-after-cancel", []example{
+		{"always stops", stopsAlways, passes.counting(0, 6)},
+		{"makes one attempt on an ended context", stopsAlways.and(endedEarly.fail().returns(contextError)), passes},
+		{"starts an attempt at the very instant of the deadline",
+			stopsAlways.and(atDeadline.succeed().returns(noError)), passes},
+
+		{"makes two attempts on an ended context", stopsAlways.and(endedEarly.fail().fail().returns(lastError)),
+			fails("attempt 2 started after the context had ended").withFix(checkFix)},
+		{"goes on after a cancel in a wait",
+			stopsAlways.and(failedAt(record.CancelInWait, 2).end().succeed().returns(noError)),
+			fails("attempt 3 started after").withFix(checkFix).counting(1, 5)},
+		{"goes on after a deadline only", stopsAlways.and(atDeadline.wait(1).succeed().returns(noError)),
+			fails("attempt 2 started after").withFix(deadlineFix)},
+		{"goes on at once from an attempt that met the deadline",
+			stopsAlways.and(failedAt(record.DeadlineInAttempt, 1).endInAttempt().succeed().returns(noError)),
+			fails("attempt 2 started after").withFix(deadlineFix)},
+
+		{"the context never ended", loop(long, holdsBack(record.TieByClock, 1), holdsBack(record.TieByClock, 2)), notReached},
+	})
+}
+
+func TestLostTies(t *testing.T) {
+	const enough, tosses = record.TiesLostBeyondChance, record.CoinTosses
+	lostTie := fails("the context had ended when the timer of wait 2 woke the loop, and attempt 3 started all the same")
+	noTie := undecided("no tie could be forced at wait 2")
+	// Here the timer ran first, so the attempt started before the context ended.
+	missed := failedAt(record.TieByClock, 2).wait(2 * time.Second).succeed().returns(noError)
+	byClock := goesOn(record.TieByClock, 2)
+	deaf := failedAt(record.TieByDeafSelect, 2).end()
+
+	checkRule(t, "no-attempt-after-cancel", []example{
+		{"loses by the clock beyond chance", stopsUnlessTied.and(byClock.times(enough), missed.times(tosses-enough)),
+			lostTie.counting(enough, tosses)},
+		{"loses too few", stopsUnlessTied.and(byClock.times(enough-1), missed.times(tosses)), noTie},
+		{"loses in too few tosses", stopsUnlessTied.and(byClock.times(tosses - 1)), noTie},
+		{"holds back once, so the others fell between its check and its call",
+			stopsAlways.and(byClock.times(tosses)), passes},
+		{"loses to a deadline only", stopsAlways.and(goesOn(record.TieByDeadline, 2).times(tosses)),
+			lostTie.withFix(deadlineFix)},
+		{"loses to a deadline only, with jitter", stopsAlways.and(goesOn(record.TieByExpiry, 2).times(tosses)),
+			lostTie.withFix(deadlineFix)},
+
+		{"loses once with a deaf select", stopsAlways.and(goesOn(record.TieByDeafSelect, 2)), lostTie},
+		{"loses once with a slow Done", stopsAlways.and(goesOn(record.TieBySlowDone, 2)), lostTie},
+		{"holds back after the timer of a deaf select",
+			stopsUnlessTied.and(deaf.wait(2 * time.Second).returns(contextError)), passes},
+		{"hears the cancel beside a deaf select", stopsUnlessTied.and(deaf.returns(contextError)), noTie},
+		{"gives up before a deaf select", stopsUnlessTied.and(play(record.TieByDeafSelect).at(2).wait(1).givesUpAfter()),
+			noTie},
+
+		{"the tie at the next check can clear a loop", stopsUnlessTied.and(holdsBack(record.TieAtNextCheck, 2)), passes},
+		{"but cannot convict one", stopsUnlessTied.and(goesOn(record.TieAtNextCheck, 2).times(tosses)), noTie},
+	})
+}
+
+func TestEveryProbedWaitMustShow(t *testing.T) {
+	firstWait := []story{stopsInAttempt(1), stopsInWait(1), holdsBack(record.TieByClock, 1)}
+	givesUpAtOnce := play(record.Control).givesUpAfter()
+
+	checkRule(t, "no-attempt-after-cancel", []example{
+		{"no cancel in the attempt", loop(long, stopsInWait(2), holdsBack(record.TieByClock, 2)).and(firstWait...),
+			undecided("no series was seen to stop at wait 2")},
+		{"no cancel in the wait", loop(long, stopsInAttempt(2), holdsBack(record.TieByClock, 2)).and(firstWait...),
+			undecided("no series was seen to stop at wait 2")},
+		{"with a wait of zero, the cancel in the attempt is the tie",
+			loop(play(record.Long).givesUpAfter(0), stopsInAttempt(1)), passes},
+		{"a wait that the loop is not sure to reach may be missing", loop(long, givesUpAtOnce).and(firstWait...), passes},
+		{"but not the first", loop(long, givesUpAtOnce, stopsInAttempt(1)), undecided("stop at wait 1")},
+		{"a pass says what was not probed", loop(long).probing(1).and(firstWait...),
+			passesBut("probed 1 of the 2 waits seen")},
+		{"the loop never retries", loop(play(record.Long).givesUpAfter(), stopsInAttempt(1)), notReached},
+	})
+}

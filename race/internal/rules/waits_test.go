@@ -1,0 +1,88 @@
+package rules_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/retrylab/retrylab/race/internal/record"
+)
+
+func TestPanicsAndHangs(t *testing.T) {
+	retrying := play(record.Long).retries(usualWaits...).fail()
+	cancelled := failedAt(record.CancelInWait, 1).end()
+
+	checkRule(t, "sane-waits", []example{
+		{"neither", loop(long, stopsInWait(1)), passes.counting(0, 2)},
+
+		{"panics", loop(retrying.stuck(record.Panicked)), fails("the loop panics").withFix("if it is in the jitter")},
+		{"panics before a retry", loop(play(record.Long).fail().stuck(record.Panicked)),
+			fails("the loop panics").withFix("see the stack")},
+		{"panics when cancelled", loop(long, cancelled.stuck(record.Panicked)), fails("panics").withFix("see the stack")},
+		{"calls t.Fatal", loop(retrying.stuck(record.Exited)), fails("runtime.Goexit").withFix("do not call t.Fatal")},
+		{"deadlocks", loop(retrying.stuck(record.Deadlocked)), fails("hangs").withFix("release the lock")},
+		{"spins", loop(retrying.stuck(record.Spinning)), fails("spins").withFix("instead of polling")},
+		{"blocks for good after short waits", loop(retrying.wait(200 * record.Year).stuck(record.Outlasted)),
+			fails("is still blocked").withFix("do not drain it")},
+
+		{"a hang after a cancel is another rule's business", loop(long, cancelled.stuck(record.Outlasted)), passes},
+		{"so is one after a success", loop(long, play(record.Success).succeed().stuck(record.Outlasted)), passes},
+
+		{"never retries", loop(play(record.Long).givesUpAfter()), notReached},
+		{"outgrows the virtual clock",
+			loop(play(record.Long).retries(20*record.Year, 60*record.Year, 120*record.Year).stuck(record.Outlasted)),
+			undecided("wait 3 grew too long to sit through")},
+		{"is slow on the real clock", loop(hurried(unlimited(usualWaits))), undecided("too slow on the real clock")},
+	})
+}
+
+func unlimited(waits []time.Duration) story {
+	return play(record.Long).retries(waits...).succeed().returns(noError)
+}
+
+func hurried(s story) story { return s.with(func(r *record.Series) { r.Hurried = true }) }
+
+func TestHotLoop(t *testing.T) {
+	noWaits := repeated(99, 0)
+	hot := fails("attempts with no wait between them").withFix("wait between attempts, or limit their number")
+
+	checkRule(t, "sane-waits", []example{
+		{"no limit and no wait", loop(unlimited(noWaits)), hot},
+		{"a wait after the success does not count", loop(unlimited(noWaits).wait(time.Second).succeed()), hot},
+		{"no limit, and a token wait", loop(unlimited([]time.Duration{999})), undecided("no wait is over 999ns")},
+		{"no limit, but a wait", loop(unlimited([]time.Duration{time.Microsecond})), passes},
+		{"no wait, but a limit", loop(play(record.Long).givesUpAfter(noWaits...)), passes},
+	})
+}
+
+func TestWhatOneSeriesShowsOfTheWaits(t *testing.T) {
+	once := func(waits ...[]time.Duration) evidence { return loop(unlimited(slices.Concat(waits...))) }
+	moreRuns := func(n, length int) verdict {
+		return undecided("by jitter or by overflow").
+			wanting(record.Plan{Experiment: record.Sample, SucceedAt: length}.Times(n))
+	}
+	moreShort, moreLong := moreRuns(31, 300), moreRuns(31, record.LongLoop)
+	growth := seconds(1, 2, 4, 8, 16, 32)
+	capped := slices.Concat(growth, repeated(28, 60))
+	collapsed := fails("the waits grew to 1m0s, then collapsed to 1s for good")
+
+	checkRule(t, "sane-waits", []example{
+		{"grows to a cap", once(capped), passes},
+		{"falls back to its floor for good", once(capped, repeated(32, 1)), collapsed},
+		{"a collapse stands, though the series was hurried",
+			loop(hurried(unlimited(slices.Concat(capped, repeated(32, 1))))), collapsed},
+
+		{"one wait is shorter", once(seconds(2, 1)), moreShort},
+		{"short control runs are no samples", once(seconds(2, 1)).and(
+			play(record.Control).succeedingAt(4).givesUpAfter(usualWaits...).times(40)), moreShort},
+		{"falls back in too short a series", once(growth, seconds(60), repeated(32, 1)), moreShort},
+		{"falls back without having grown", once(seconds(1), repeated(33, 60), repeated(32, 1)), moreShort},
+		{"falls back a little", once(growth, repeated(28, 40), repeated(32, 1)), moreShort},
+		{"falls back, but not to its start", once(capped, seconds(600), repeated(32, 3)), moreShort},
+		{"falls to zero", once(capped, repeated(32, 0)), moreShort},
+
+		{"late waits look well", once(seconds(2, 1), repeated(400, 2)), moreShort},
+		{"a late wait is zero", once(repeated(350, 2), seconds(0), repeated(50, 2)), moreLong},
+		{"late waits are low", once(repeated(350, 3), repeated(50, 1)), moreLong},
+	})
+}
