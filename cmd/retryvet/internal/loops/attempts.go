@@ -147,7 +147,10 @@ func (l *Loop) readsSharedState(n ast.Node) bool {
 // or sets a flag.
 func (l *Loop) MayEndLoop(test *flow.Step) bool {
 	return slices.ContainsFunc(test.Next, func(next *flow.Step) bool {
-		return !l.Has(next) || next.Kind == flow.Set || next.Kind == flow.Test && l.MayEndLoop(next)
+		if !l.Has(next) || next.Kind == flow.Set {
+			return true
+		}
+		return next.Kind == flow.Test && l.MayEndLoop(next)
 	})
 }
 

@@ -3,6 +3,7 @@ package loops
 import (
 	"go/ast"
 	"go/token"
+	"slices"
 
 	"github.com/retrylab/retrylab/cmd/retryvet/internal/flow"
 	"github.com/retrylab/retrylab/cmd/retryvet/internal/source"
@@ -63,6 +64,9 @@ func (l *Loop) reasonFor(at exit, branch int, to exit) reason {
 	case step.Kind != flow.Test || at.Facts.Value(step.Cond) != flow.Unknown:
 		return at.Note
 	case l.IsAboutLimit(step.Cond):
+		if l.Has(to.Step) && !l.Has(step.Next[1-branch]) {
+			return at.Note // In `i < n && !done`, the flag still has its say.
+		}
 		return limitReached
 	}
 	found := l.reasonForTest(step, branch == 0, to.Facts)
@@ -77,10 +81,17 @@ func (l *Loop) reasonForCase(step *flow.Step) reason {
 	switch {
 	case source.IsTimerChannel(l.Src.TypeOf(ChannelOf(step))):
 		return limitReached
-	case source.Is[*ast.SendStmt](step.Code()):
+	case source.Is[*ast.SendStmt](step.Code()), l.pollsChannel(step):
 		return stateObserved
 	}
 	return otherReason
+}
+
+// pollsChannel recognises a case that takes a value, in a select that does not wait for one.
+func (l *Loop) pollsChannel(step *flow.Step) bool {
+	stmt := l.Src.Parent(l.Src.Parent(step.Node)).(*ast.SelectStmt)
+	hasDefault := slices.ContainsFunc(source.Cases(stmt), func(c *ast.CommClause) bool { return c.Comm == nil })
+	return hasDefault && !l.Has(step) && source.Is[*ast.AssignStmt](step.Code())
 }
 
 func (l *Loop) reasonForTest(test *flow.Step, isTrue bool, after flow.Facts) reason {
@@ -113,71 +124,6 @@ func (l *Loop) isKnownError(err ast.Expr, test *flow.Step) bool {
 			if !isNegated && l.Src.Var(subject) != nil && l.Src.Var(subject) == l.Src.Var(err) {
 				return true
 			}
-		}
-	}
-	return false
-}
-
-// Ending is how a function can end after its loop, without doing anything more.
-type Ending struct {
-	// Fails: it returns an error or false, or panics.
-	Fails bool
-	// MayFail: it returns an error that may be nil, or nil alone.
-	MayFail bool
-	// IsSilent: it has no result.
-	IsSilent bool
-	// Succeeds: it returns a nil error or true, or goes on to other work.
-	Succeeds bool
-}
-
-// EndingFrom follows the paths from a step outside the loop.
-func (l *Loop) EndingFrom(step *flow.Step, facts flow.Facts) Ending {
-	type state = flow.State[struct{}]
-	var ending Ending
-	isComplete := flow.Walk(state{Step: step, Facts: facts}, func(at state) []state {
-		if ending.Succeeds && ending.Fails {
-			return nil // Nothing more can change a verdict.
-		}
-		if l.TriesAgain(at.Step) || l.isHeadOfOuterLoop(at.Step) {
-			ending.Succeeds = true
-			return nil
-		}
-		if len(at.Step.Next) == 0 {
-			l.noteEnd(&ending, at.Step, at.Facts)
-		}
-		return at.Next()
-	})
-	if !isComplete {
-		return Ending{Succeeds: true}
-	}
-	return ending
-}
-
-func (l *Loop) noteEnd(ending *Ending, end *flow.Step, facts flow.Facts) {
-	results := l.Signature.Results()
-	switch outcome := facts.Outcome(end); {
-	case outcome == flow.Failure:
-		ending.Fails = true
-	case outcome == flow.Success:
-		ending.Succeeds = true
-	case results.Len() == 0:
-		ending.IsSilent = true
-	case source.IsErrorVar(results.At(results.Len()-1)) || l.returnsNil(end):
-		ending.MayFail = true
-	default:
-		ending.Succeeds = true
-	}
-}
-
-func (l *Loop) returnsNil(end *flow.Step) bool {
-	results := end.Node.(*ast.ReturnStmt).Results
-	return len(results) == 1 && l.Src.Types[results[0]].IsNil()
-}
-
-func (l *Loop) isHeadOfOuterLoop(step *flow.Step) bool {
-	for stmt, head := range l.Heads {
-		if head == step && stmt.Pos() <= l.Stmt.Pos() {
-			return true
 		}
 	}
 	return false

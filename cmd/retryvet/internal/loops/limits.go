@@ -127,7 +127,8 @@ func (l *Loop) TimeLimit() float64 {
 				}
 			}
 		case "time.Since", "(time.Time).Sub":
-			if cond, ok := l.Src.Parent(call).(*ast.BinaryExpr); ok && source.IsComparison(cond) && l.Spans(call.Pos()) {
+			cond, ok := l.Src.Parent(call).(*ast.BinaryExpr)
+			if ok && source.IsComparison(cond) && l.Spans(call.Pos()) {
 				timeouts = append(timeouts, cond.X, cond.Y)
 			}
 		}

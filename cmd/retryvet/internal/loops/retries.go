@@ -2,7 +2,6 @@ package loops
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 
@@ -38,7 +37,7 @@ func (l *Loop) retries() bool {
 		return true
 	case succeeds[stateFetched] && (isWaitingForSomething || !l.makesProgress()):
 		return true
-	case succeeds[stateObserved] && (isWaitingForSomething || !l.makesProgress() && !l.doesOtherWork()):
+	case succeeds[stateObserved] && (isWaitingForSomething || l.onlyWatches()):
 		return true
 	case succeeds[attemptFailed] && isWaitingForSomething && !l.makesProgress():
 		return true // It waits for an error, such as "not found" after a deletion.
@@ -101,6 +100,8 @@ func (l *Loop) fallibleCalls() []*ast.CallExpr {
 	return slices.DeleteFunc(calls, func(call *ast.CallExpr) bool { return !l.Src.IsFallible(call) })
 }
 
+func (l *Loop) onlyWatches() bool { return !l.makesProgress() && !l.doesOtherWork() }
+
 // doesOtherWork tells `for !stopped() { work(); sleep() }` from `for !ready() { sleep() }`.
 func (l *Loop) doesOtherWork() bool {
 	return slices.ContainsFunc(l.Round, func(step *flow.Step) bool {
@@ -111,112 +112,4 @@ func (l *Loop) doesOtherWork() bool {
 			return l.Src.IsFallible(call) || l.Src.IsDiscarded(call)
 		})
 	})
-}
-
-// makesProgress reports whether each round takes up new work, as one that reads pages does.
-func (l *Loop) makesProgress() bool {
-	for _, step := range l.Round {
-		if l.keepsResults(step) {
-			return true
-		}
-		for _, call := range l.Operations(step) {
-			if l.Tries(step) && !l.choosesDelay(call) && l.Src.Mentions(call, func(v *types.Var) bool { return l.isCursor(v, call) }) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// choosesDelay recognises a policy such as `wait, ok := backoff.Next(n)`, which is told the count.
-func (l *Loop) choosesDelay(call *ast.CallExpr) bool {
-	results, ok := l.Src.TypeOf(call).(*types.Tuple)
-	return ok && slices.ContainsFunc(slices.Collect(results.Variables()), func(result *types.Var) bool {
-		return source.IsDuration(result.Type())
-	})
-}
-
-// keepsResults reports whether step adds a round's results to a total, or hands them on.
-func (l *Loop) keepsResults(step *flow.Step) bool {
-	isResult := func(v *types.Var) bool { return l.results[v] == fetched && !source.IsErrorVar(v) }
-	for _, w := range l.Writes(step) {
-		accumulates := w.Op == token.ADD_ASSIGN || l.Src.CalleeName(w.Value) == "append"
-		outlivesRound := !l.Spans(w.Var.Pos()) && !source.IsDuration(w.Var.Type())
-		isError := func(v *types.Var) bool { return source.IsErrorVar(v) }
-		if accumulates && outlivesRound && l.Src.Mentions(w.Value, isResult) && !l.Src.Mentions(w.Value, isError) {
-			return true
-		}
-	}
-	if send, ok := step.Code().(*ast.SendStmt); ok {
-		return l.Src.Mentions(send.Value, isResult)
-	}
-	for _, call := range l.Operations(step) {
-		onlyActs := l.Src.IsDiscarded(call) || source.IsError(l.Src.TypeOf(call))
-		isBatch := func(arg ast.Expr) bool {
-			return l.Src.Mentions(arg, isResult) && (!l.Owns(step) || isList(l.Src.TypeOf(arg)))
-		}
-		if onlyActs && slices.ContainsFunc(call.Args, isBatch) {
-			return true
-		}
-	}
-	return false
-}
-
-// isList is true of a slice, unless it is just bytes.
-func isList(t types.Type) bool {
-	slice, ok := source.Underlying(t).(*types.Slice)
-	return ok && !types.Identical(slice.Elem(), types.Typ[types.Byte])
-}
-
-// isCursor reports whether v, which call is given, moves on from one round to the next.
-func (l *Loop) isCursor(v *types.Var, call *ast.CallExpr) bool {
-	if source.IsErrorVar(v) || isAboutTime(v.Type()) || source.IsContext(v.Type()) {
-		return false
-	}
-	for _, step := range l.Round {
-		for _, target := range targetsOf(step) {
-			if l.Src.Root(target) != v || !l.Owns(step) || l.isPerRound(v) {
-				continue
-			}
-			// `job, err = get(job.ID)` asks about the same job again.
-			_, isPlain := v.Type().Underlying().(*types.Basic)
-			isRefresh := source.Within(call.Pos(), step.Node) && step.Kind != flow.Range && !isPlain
-			isReceiver := l.Src.Root(l.Src.Receiver(call)) == v && step.Kind != flow.Range
-			if !isRefresh && !isReceiver && !l.setsAfresh(step, v, call) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// setsAfresh recognises `conn, err = dial()` ahead of call: nothing is carried over from the last round.
-func (l *Loop) setsAfresh(step *flow.Step, v *types.Var, call *ast.CallExpr) bool {
-	return step.Node.End() <= call.Pos() && slices.ContainsFunc(l.Writes(step), func(w source.Write) bool {
-		isFetched := w.Op == token.ASSIGN && l.Src.IsFallible(w.Value)
-		return w.Var == v && isFetched && !l.Src.MentionsVar(w.Value, v)
-	})
-}
-
-// isPerRound reports whether v is declared anew in the loop's body.
-func (l *Loop) isPerRound(v *types.Var) bool {
-	switch stmt := l.Stmt.(type) {
-	case *ast.ForStmt:
-		return source.Within(v.Pos(), stmt.Body)
-	case *ast.RangeStmt:
-		return source.Within(v.Pos(), stmt.Body)
-	}
-	return l.Spans(v.Pos())
-}
-
-func targetsOf(step *flow.Step) []ast.Expr {
-	switch n := step.Node.(type) {
-	case *ast.AssignStmt:
-		return n.Lhs
-	case *ast.IncDecStmt:
-		return []ast.Expr{n.X}
-	case *ast.RangeStmt:
-		return []ast.Expr{n.Key, n.Value}
-	}
-	return nil
 }

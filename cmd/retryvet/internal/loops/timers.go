@@ -68,11 +68,7 @@ func timerLengths(src *source.Package, channel ast.Expr, frame *source.Frame) []
 		for _, w := range src.Writes(v) {
 			makers = append(makers, w.Value)
 		}
-		for _, call := range source.All[*ast.CallExpr](src.FuncAround(channel).Body) {
-			if src.Var(src.Receiver(call)) == v {
-				makers = append(makers, call)
-			}
-		}
+		makers = append(makers, methodCalls(src, v, src.FuncAround(channel))...)
 	}
 	var lengths []ast.Expr
 	for _, maker := range makers {
@@ -81,4 +77,18 @@ func timerLengths(src *source.Package, channel ast.Expr, frame *source.Frame) []
 		}
 	}
 	return lengths
+}
+
+// methodCalls returns the calls that fn makes on v. A package's variables are declared in no function.
+func methodCalls(src *source.Package, v *types.Var, fn source.Func) []ast.Expr {
+	if fn.Body == nil {
+		return nil
+	}
+	var calls []ast.Expr
+	for _, call := range source.All[*ast.CallExpr](fn.Body) {
+		if src.Var(src.Receiver(call)) == v {
+			calls = append(calls, call)
+		}
+	}
+	return calls
 }

@@ -3,6 +3,7 @@ package loops
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"github.com/retrylab/retrylab/cmd/retryvet/internal/flow"
@@ -141,6 +142,9 @@ func (f *Finder) waitsOf(n ast.Node, frame *source.Frame) []Wait {
 // helperWaits returns the waits of a function whose job is to wait. One that also does
 // something fallible is an attempt, and one that waits in a loop is judged as a loop of its own.
 func (f *Finder) helperWaits(helper *source.Frame) []Wait {
+	if bringsResult(helper.Signature) {
+		return nil
+	}
 	waits := f.waitsIn(helper.Body, helper)
 	for _, w := range waits {
 		if isRepeated(f.src, siteIn(helper, w)) {
@@ -154,6 +158,16 @@ func (f *Finder) helperWaits(helper *source.Frame) []Wait {
 		}
 	}
 	return waits
+}
+
+// bringsResult reports whether a function returns more than how its wait went, and the next delay.
+func bringsResult(signature *types.Signature) bool {
+	for result := range signature.Results().Variables() {
+		if t := result.Type(); !source.IsError(t) && !source.IsBool(t) && !source.IsNumber(t) {
+			return true
+		}
+	}
+	return false
 }
 
 // isWaitHelper is asked once of each function, which spares a search of every call chain.

@@ -41,7 +41,7 @@ func (r *run) firstValue(v *types.Var) number {
 		return float(most)
 	}
 	if r.setsLimit(v) {
-		return integer(manyAttempts)
+		return float(r.mostAttempts(v))
 	}
 	if arg, _ := r.Frame.Argument(v); arg != nil {
 		return r.eval(arg)
@@ -77,6 +77,26 @@ func (r *run) setsLimit(v *types.Var) bool {
 		}
 		return true
 	})
+}
+
+// mostAttempts returns how far the caller can raise the limit v: a long way, unless
+// the package checks it, or what it is made from, outside the loop.
+func (r *run) mostAttempts(v *types.Var) float64 {
+	settings := []*types.Var{v}
+	for _, w := range r.WritesBefore(v) {
+		if w.Value != nil {
+			settings = slices.AppendSeq(settings, r.Src.Vars(w.Value))
+		}
+	}
+	most := float64(manyAttempts)
+	for _, setting := range settings {
+		for _, ceiling := range r.Src.Ceilings(setting) {
+			if !r.Spans(ceiling.At.Pos()) {
+				most = min(most, ceiling.Most)
+			}
+		}
+	}
+	return most
 }
 
 // isOpenLimit recognises a limit such as c.maxAttempts(), unless it only returns constants.

@@ -57,6 +57,6 @@ func (s subject) isFallback(w loops.Wait) bool {
 	}
 	return slices.ContainsFunc(s.Waits, func(other loops.Wait) bool {
 		isGuarded := s.Src.IsUnderNilContextTest(other.Node) || s.Src.IsUnderNilContextTest(s.Site(other))
-		return !other.IsDeaf && isGuarded || isGuarded && s.Src.IsUnderNilContextTest(s.Site(w))
+		return isGuarded && (!other.IsDeaf || s.Src.IsUnderNilContextTest(s.Site(w)))
 	})
 }

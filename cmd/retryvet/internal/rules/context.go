@@ -49,7 +49,8 @@ func isVisible(src *source.Package, ctx ast.Expr, pos token.Pos) bool {
 		return len(call.Args) == 0
 	}
 	v := src.Var(ctx)
-	return v != nil && v.Kind() == types.ParamVar && v.Parent() != nil && v.Parent().Contains(pos)
+	isParameter := v != nil && v.Kind() == types.ParamVar
+	return isParameter && v.Parent() != nil && v.Parent().Contains(pos)
 }
 
 func isCleanup(l *loops.Loop, ctx ast.Expr) bool {

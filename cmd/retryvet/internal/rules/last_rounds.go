@@ -119,7 +119,8 @@ func (r *lastRounds) findVarying() {
 }
 
 func (r *lastRounds) bringsDuration(w source.Write) bool {
-	return slices.ContainsFunc(r.Src.WritesBy(w.At), func(w source.Write) bool { return source.IsDuration(w.Var.Type()) })
+	isDuration := func(w source.Write) bool { return source.IsDuration(w.Var.Type()) }
+	return slices.ContainsFunc(r.Src.WritesBy(w.At), isDuration)
 }
 
 // varies reports whether e, or a helper that it calls, reads a variable that depends on the round.
@@ -127,7 +128,10 @@ func (r *lastRounds) varies(e ast.Expr) bool {
 	isVarying := func(v *types.Var) bool { return r.varying[v] }
 	return r.Src.Mentions(e, isVarying) || source.Contains(e, func(call *ast.CallExpr) bool {
 		helper := r.Src.Enter(call, nil)
-		return helper != nil && !r.Src.IsFallible(call) && (r.Src.Mentions(helper.Body, isVarying) || r.counts(helper))
+		if helper == nil || r.Src.IsFallible(call) {
+			return false
+		}
+		return r.Src.Mentions(helper.Body, isVarying) || r.counts(helper)
 	})
 }
 
@@ -215,7 +219,8 @@ func (r *lastRounds) decide(at moment) flow.Value {
 	if step.Kind != flow.Test {
 		return flow.Unknown
 	}
-	if cond, ok := step.Cond.(*ast.BinaryExpr); ok && source.IsComparison(cond) && source.IsCount(r.Src.TypeOf(cond.X)) {
+	cond, ok := step.Cond.(*ast.BinaryExpr)
+	if ok && source.IsComparison(cond) && source.IsCount(r.Src.TypeOf(cond.X)) {
 		if difference, ok := r.sign(r.valueAt(at, r.sumOf(cond.X, 0).plus(-1, r.sumOf(cond.Y, 0)))); ok {
 			return flow.ValueOf(constant.Compare(constant.MakeFloat64(difference), cond.Op, constant.MakeInt64(0)))
 		}
@@ -265,6 +270,10 @@ func (r *lastRounds) onlyGivesUp(at moment) bool {
 		}
 		ending = r.user.EndingFrom(r.user.Head.Next[1], r.user.FirstFacts())
 	}
+	if ending.Succeeds && !r.AsksHowItWent(at.Step) {
+		return false
+	}
 	// Without a result to tell, the last wait of a poll may be what the caller wanted.
-	return ending.Fails || ending.MayFail || ending.IsSilent && at.Note.hadFailed && !ending.Succeeds
+	dropsTheError := ending.IsSilent && at.Note.hadFailed && !ending.Succeeds
+	return ending.Fails || ending.MayFail || dropsTheError
 }

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -31,8 +30,8 @@ func noAttemptAfterCancel(s subject) (ast.Node, string) {
 		const effect = "attempts go on after the context has ended"
 		switch {
 		case done.helper != nil:
-			return done.helper, fmt.Sprintf("%s returns early on cancellation, but %s; check the context's Err after it",
-				types.ExprString(done.helper.Fun), effect)
+			return done.helper, types.ExprString(done.helper.Fun) + " returns early on cancellation, but " + effect +
+				"; check the context's Err after it"
 		case endsInBreak(done.clause):
 			return done.clause, "this break leaves only the select, so " + effect + "; return, or break out of the loop"
 		default:
@@ -195,7 +194,8 @@ func (s subject) readsWhatWasSet(step *flow.Step, done doneCase) bool {
 		}
 		// A call such as s.stop() or stopped.Store(true) can set anything.
 		acts := len(s.Src.Operations(stmt)) > 0 || source.Contains(stmt, s.isClose)
-		if acts && (step.Kind == flow.Select || step.Kind == flow.Test && !s.IsAboutLimit(step.Cond)) {
+		looks := step.Kind == flow.Select || step.Kind == flow.Test && !s.IsAboutLimit(step.Cond)
+		if acts && looks {
 			return true
 		}
 	}
@@ -223,49 +223,4 @@ func endsInBreak(clause *ast.CommClause) bool {
 	}
 	jump, ok := clause.Body[len(clause.Body)-1].(*ast.BranchStmt)
 	return ok && jump.Tok == token.BREAK
-}
-
-// lostTie finds a select whose timer can win against a context that has ended too.
-func (s subject) lostTie() (ast.Node, string) {
-	for _, w := range s.Waits {
-		stmt, ok := w.Node.(*ast.SelectStmt)
-		hasDone := ok && slices.ContainsFunc(source.Cases(stmt), func(clause *ast.CommClause) bool {
-			return s.endingContext(clause, w.Frame) != nil
-		})
-		if !hasDone || s.helperLooksAfter(w) {
-			continue
-		}
-		starts := []*flow.Step{w.Step}
-		if w.Step.Kind == flow.Select {
-			starts = s.Ticks(w.Step)
-		}
-		for _, start := range starts {
-			if len(s.nextAttempts(start, func(step *flow.Step) bool { return s.looksAtContext(step, start) })) > 0 {
-				return s.Site(w), "if the timer is due as the context ends, one more attempt can start; " +
-					"check the context's Err after the wait"
-			}
-		}
-	}
-	return nil, ""
-}
-
-// helperLooksAfter reports whether a helper asks the context again once its timer has fired.
-func (s subject) helperLooksAfter(w loops.Wait) bool {
-	var wait ast.Node = w.Node
-	for _, helper := range slices.Backward(s.Helpers(w)) {
-		looks := source.Contains(helper.Body, func(e ast.Expr) bool {
-			return e.Pos() > wait.Pos() && s.Src.LooksAtContext(e) && !s.isInDoneCase(e, w)
-		})
-		if looks {
-			return true
-		}
-		wait = helper.Call
-	}
-	return false
-}
-
-func (s subject) isInDoneCase(e ast.Expr, w loops.Wait) bool {
-	return slices.ContainsFunc(source.Cases(w.Node.(*ast.SelectStmt)), func(clause *ast.CommClause) bool {
-		return source.Within(e.Pos(), clause) && s.Src.DoneOf(source.Channel(clause), w.Frame) != nil
-	})
 }

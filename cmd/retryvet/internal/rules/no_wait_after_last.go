@@ -76,7 +76,8 @@ func (s subject) helperMaySkip(w loops.Wait) bool {
 		t := s.Src.TypeOf(e)
 		isOpaque := s.Src.Var(e) != nil || source.Is[*ast.CallExpr](e)
 		isAboutError := s.Src.Mentions(e, source.IsErrorVar)
-		return isOpaque && !isAboutError && (source.IsCount(t) || source.IsBool(t))
+		hasSuchType := source.IsCount(t) || source.IsBool(t)
+		return hasSuchType && isOpaque && !isAboutError
 	}
 	return slices.ContainsFunc(s.Helpers(w), func(helper *source.Frame) bool {
 		return source.Contains(helper.Body, func(stmt ast.Stmt) bool {
@@ -105,7 +106,8 @@ func (s subject) mayAvoidWait(branch ast.Stmt) bool {
 
 func (s subject) leadsToWait(n ast.Node) bool {
 	return slices.ContainsFunc(s.Waits, func(w loops.Wait) bool {
-		return w.Node == n || slices.ContainsFunc(s.Helpers(w), func(helper *source.Frame) bool { return helper.Call == n })
+		isCalledHere := func(helper *source.Frame) bool { return helper.Call == n }
+		return w.Node == n || slices.ContainsFunc(s.Helpers(w), isCalledHere)
 	})
 }
 

@@ -54,8 +54,15 @@ func (p *Package) upperBound(e ast.Expr, frame *Frame, depth int) (float64, bool
 		if p.IsRandom(e) && len(e.Args) == 1 {
 			return p.upperBound(e.Args[0], frame, depth)
 		}
-		if p.CalleeName(e) == "len" {
+		switch p.CalleeName(e) {
+		case "len":
 			return p.Length(e.Args[0], frame)
+		case "min":
+			for _, arg := range e.Args {
+				if most, ok := p.upperBound(arg, frame, depth); ok {
+					return most, true
+				}
+			}
 		}
 	default:
 		if v := p.Var(e); v != nil {
@@ -70,8 +77,9 @@ func (p *Package) varUpperBound(v *types.Var, frame *Frame, depth int) (float64,
 	if arg, caller := frame.Argument(v); arg != nil {
 		values, frame = []ast.Expr{arg}, caller
 	}
-	isSetOutside := v.Exported() && v.Kind() != types.LocalVar || v.Kind() == types.ParamVar && values == nil
-	if isSetOutside {
+	isExported := v.Exported() && v.Kind() != types.LocalVar
+	hasUnseenCallers := v.Kind() == types.ParamVar && values == nil
+	if isExported || hasUnseenCallers {
 		return 0, false
 	}
 	for _, w := range p.writes[v] {

@@ -18,6 +18,7 @@ type Package struct {
 	funcs     map[*types.Func]*ast.FuncDecl
 	writes    map[*types.Var][]Write
 	arguments map[*types.Var][]ast.Expr
+	ceilings  map[*types.Var][]Ceiling
 	callees   Memo[*ast.CallExpr, *types.Func]
 }
 
@@ -28,6 +29,7 @@ func Index(files []*ast.File, info *types.Info) *Package {
 		parents:   map[ast.Node]ast.Node{},
 		funcs:     map[*types.Func]*ast.FuncDecl{},
 		writes:    map[*types.Var][]Write{},
+		ceilings:  map[*types.Var][]Ceiling{},
 		arguments: map[*types.Var][]ast.Expr{},
 	}
 	var calls []*ast.CallExpr
@@ -40,6 +42,7 @@ func Index(files []*ast.File, info *types.Info) *Package {
 				calls = append(calls, call)
 			}
 			p.record(n)
+			p.recordCeiling(n)
 			return true
 		})
 	}

@@ -95,6 +95,17 @@ again:
 	}
 }
 
+func pollsChannel(ctx context.Context, answers <-chan string) string {
+	for {
+		select {
+		case answer := <-answers:
+			return answer
+		default:
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+	}
+}
+
 type policy interface {
 	Next(attempt int) (time.Duration, bool)
 }
@@ -186,4 +197,15 @@ func drainsItsTimer(ctx context.Context, timer *time.Timer) error {
 		}
 	}
 	return nil
+}
+
+var (
+	timestamps chan time.Time
+	wakeUps    = timestamps
+)
+
+func receivesFromAQueueOfTimes(ctx context.Context) {
+	for try() != nil {
+		<-wakeUps
+	}
 }

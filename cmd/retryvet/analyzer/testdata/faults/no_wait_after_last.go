@@ -130,6 +130,49 @@ func waitsInIterator() error {
 	return errBusy
 }
 
+func checksTheResultAfterwards() error {
+	var state string
+	for range 3 {
+		if state, _ = status(); state != "" {
+			break
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	if state == "" {
+		return errBusy
+	}
+	return send(state)
+}
+
+func testsFlagAfterLimit() bool {
+	worked := false
+	for i := 0; i < 3 && !worked; i++ {
+		if worked = try() == nil; !worked {
+			time.Sleep(time.Second) // want `^no-wait-after-last: `
+		}
+	}
+	return worked
+}
+
+func ask(answers <-chan string) (string, error) {
+	select {
+	case answer := <-answers:
+		return answer, nil
+	case <-time.After(time.Minute):
+		return "", errBusy
+	}
+}
+
+func attemptHasATimeout(answers <-chan string) (string, error) {
+	for range 3 {
+		if answer, err := ask(answers); err == nil {
+			return answer, nil
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	return "", errBusy
+}
+
 // The loops below are correct.
 
 func guardsTheWait(tries int) error {
@@ -240,4 +283,17 @@ func waitsForTheAnswer(answers <-chan string) error {
 		}
 	}
 	return errBusy
+}
+
+func waitsThenGoesOn(isDryRun bool) error {
+	for range 3 {
+		if try() == nil {
+			break
+		}
+		time.Sleep(time.Second)
+	}
+	if isDryRun {
+		return errBusy
+	}
+	return send("go on")
 }

@@ -119,3 +119,27 @@ func runsOutOfTimeFirst() error {
 	}
 	return nil
 }
+
+func clampsTheLimit(tries int) error {
+	if tries > 20 {
+		tries = 20
+	}
+	for n := 0; ; n++ {
+		if err := try(); err == nil || n >= tries {
+			return err
+		}
+		time.Sleep(min(time.Second<<n, time.Minute))
+	}
+}
+
+func forgetsOldFailures() {
+	var failures int
+	var lastFailure time.Time
+	for try() != nil {
+		if failures++; time.Since(lastFailure) >= time.Minute {
+			failures = 0
+		}
+		lastFailure = time.Now()
+		time.Sleep(min(time.Second<<failures, time.Minute))
+	}
+}
