@@ -15,6 +15,9 @@ BASELINE := results/baseline.txt
 # Only the executor gates. What other loops allocate is their own business.
 GATED := /impl=retry-
 SURVEY := go -C bench/survey
+VET := go -C cmd/retryvet
+# These packages hold loops that are faulty on purpose.
+FAULTY := /race/internal/specimen$$|/internal/executor/mutants$$
 SAVING = RETRYLAB_EVIDENCE="$(CURDIR)/$(OUT)"
 
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
@@ -28,9 +31,12 @@ rounds = rm -f $(3); i=0; while [ $$i -lt $(ROUNDS) ]; do i=$$((i + 1)); \
 passed = [ "$$(grep -c '^PASS$$' $(1))" -eq $(ROUNDS) ] || { tail $(1); exit 1; }
 usable = $(BIN)/allocgate compare $(1) $(1) > /dev/null || $(BIN)/allocgate compare $(1) $(1)
 
+lint-module = cd $(1) && go build ./... && go vet ./... && "$(CURDIR)/$(BIN)/golangci-lint" run ./... && \
+	"$(CURDIR)/$(BIN)/retryvet" $$(go list ./... | grep -Ev '$(FAULTY)')
+
 .NOTPARALLEL:
 .PHONY: all help test leaks race stress bench gate baseline survey scale paired late report lint
-.PHONY: allocgate out series survey-binary survey-verdicts survey-bench evidence
+.PHONY: allocgate out series survey-binary survey-verdicts client-verdicts survey-bench tool-costs evidence
 
 all: leaks race bench ## the main job: leak checks, race stress, benchmarks and the gate
 
@@ -39,16 +45,17 @@ help: ## this list
 	@echo "Variables: SERIES=$(SERIES) SEED=$(SEED) for the stress, ROUNDS=$(ROUNDS) BENCHTIME=$(BENCHTIME) for benchmarks."
 	@echo "Reports go to $(OUT)/."
 
-# The survey's tests read REPORT.md and results/, which lie outside their module,
-# where Go's test cache sees no change.
-test: ## the tests of both modules
+# The tests of the two nested modules read files outside them, where Go's test
+# cache sees no change.
+test: ## the tests of all three modules
 	go test ./...
+	$(VET) test -count=1 ./...
 	$(SURVEY) test -count=1 ./...
 
 leaks: ## every outcome of the executor through leakcheck
 	go test -count=1 -v -run TestNoOutcomeStartsAGoroutine ./retry
 
-race: stress survey-verdicts ## under -race: the stress, the checks on known faults, the HTTP soak and the survey's verdicts
+race: stress survey-verdicts ## under -race: the stress, the checks on known faults, the HTTP soak and the libraries
 	$(SAVING) go test -race -count=1 -skip '^TestStress$$' ./retry/... ./leakcheck/... ./race/... ./internal/executor/mutants
 	@echo "Report: $(OUT)/race.md"
 
@@ -68,9 +75,9 @@ baseline: series ## accept today's allocations, as a change to commit
 	cp $(OUT)/series.txt $(OUT)/baseline.txt
 	mv $(OUT)/baseline.txt $(BASELINE)
 
-survey: survey-verdicts survey-bench ## public libraries: the verdict matrix and benchstat
-	@cat $(OUT)/survey-verdicts.md $(OUT)/survey-bench.md > $(OUT)/survey.md
-	@cat $(OUT)/survey-verdicts.md
+survey: survey-verdicts client-verdicts survey-bench ## public libraries and HTTP clients: verdicts and benchstat
+	@{ cat $(OUT)/survey-verdicts.md && echo && cat $(OUT)/client-verdicts.md; } | tee $(OUT)/survey.md
+	@cat $(OUT)/survey-bench.md >> $(OUT)/survey.md
 	@echo "Report: $(OUT)/survey.md"
 
 scale: survey-binary ## up to a million waiting series (minutes, and 4 GB of memory)
@@ -96,17 +103,23 @@ report: ## rerun everything, and regenerate results/ and REPORT.md (about 15 min
 	$(MAKE) evidence OUT=$(OUT)/report
 	$(SURVEY) run ./report -root ../.. -from ../../$(OUT)/report
 
-evidence: leaks race series survey-bench late
+evidence: leaks race client-verdicts series survey-bench late tool-costs
 	$(MAKE) paired ROUNDS=$(PAIRED_ROUNDS)
 	$(MAKE) scale ROUNDS=$(SCALE_ROUNDS)
+
+tool-costs: out
+	go test -run '^$$' -bench Check -benchtime 1x -count 5 ./race > $(OUT)/check.txt
+	go test -race -run '^$$' -bench Check -benchtime 1x -count 5 ./race > $(OUT)/check-race.txt
 	go test -run '^$$' -bench Compare -benchtime 1x ./cmd/allocgate > $(OUT)/allocgate.txt
 
-lint: ## build, vet, golangci-lint and actionlint
+lint: ## build, vet, golangci-lint, retryvet and actionlint
 	GOBIN="$(CURDIR)/$(BIN)" go install $(GOLANGCI_LINT)
 	GOBIN="$(CURDIR)/$(BIN)" go install $(ACTIONLINT)
-	go build ./... && go vet ./... && $(BIN)/golangci-lint run ./...
-	$(BIN)/golangci-lint run --build-tags race ./race
-	cd bench/survey && go build ./... && go vet ./... && ../../$(BIN)/golangci-lint run ./...
+	$(VET) build -o "$(CURDIR)/$(BIN)/retryvet"
+	$(call lint-module,.)
+	$(call lint-module,cmd/retryvet)
+	$(call lint-module,bench/survey)
+	$(BIN)/golangci-lint run --build-tags race ./race/...
 	$(BIN)/actionlint .github/workflows/*.yml
 
 out:
@@ -122,6 +135,9 @@ series: out allocgate
 
 survey-verdicts: out
 	$(SAVING) $(SURVEY) test -race -count=1 -run TestVerdicts .
+
+client-verdicts: out
+	$(SAVING) $(SURVEY) test -count=1 ./clients
 
 survey-binary: out
 	$(SURVEY) test -c -o "$(CURDIR)/$(BIN)/survey.test"

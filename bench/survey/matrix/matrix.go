@@ -61,8 +61,28 @@ type Fault struct {
 
 // CellOf keeps a verdict's outcome and first line. The rest can hold local paths.
 func CellOf(v race.Verdict) Cell {
+	if v.Outcome == race.Inconclusive && strings.HasPrefix(v.Detail, "does not apply: ") {
+		return Cell{Outcome: NotApplicable}
+	}
 	seen, _, _ := strings.Cut(v.Detail, "\n")
 	return Cell{v.Outcome, seen}
+}
+
+// Worse joins two verdicts on one rule, from different runs of a subject. A pass in
+// one run does not make up for a failure or a doubt in the other.
+func Worse(a, b Cell) Cell {
+	order := []race.Outcome{NotApplicable, race.Pass, race.Inconclusive, race.Fail}
+	if slices.Index(order, b.Outcome) > slices.Index(order, a.Outcome) {
+		return b
+	}
+	return a
+}
+
+// AddRule adds a row, unless the matrix has it.
+func (m *Matrix) AddRule(r Rule) {
+	if !slices.Contains(m.Rules, r) {
+		m.Rules = append(m.Rules, r)
+	}
 }
 
 // Outcome returns the subject's outcome for a rule.

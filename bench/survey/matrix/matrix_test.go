@@ -70,3 +70,18 @@ func TestSurprises(t *testing.T) {
 		}
 	}
 }
+
+func TestTheWorseVerdictStands(t *testing.T) {
+	bestToWorst := []Cell{
+		{},
+		CellOf(race.Verdict{Outcome: race.Inconclusive, Detail: "does not apply: no key"}),
+		CellOf(race.Verdict{Outcome: race.Pass}),
+		CellOf(race.Verdict{Outcome: race.Inconclusive, Detail: "it never waited"}),
+		CellOf(race.Verdict{Outcome: race.Fail}),
+	}
+	for i, worse := range bestToWorst[1:] {
+		if better := bestToWorst[i]; Worse(better, worse) != worse || Worse(worse, better) != worse {
+			t.Errorf("%q does not stand against %q", worse.Outcome, better.Outcome)
+		}
+	}
+}

@@ -13,6 +13,7 @@ import (
 var formats = template.FuncMap{
 	"whole":   whole,
 	"count":   func(n int) string { return whole(float64(n)) },
+	"seconds": func(ns float64) string { return fmt.Sprintf("%.2f s", ns/1e9) },
 	"times":   times,
 	"percent": percent,
 	"list":    list,
@@ -57,15 +58,20 @@ func code(names []string) string {
 // plain returns the reader's words for a name in a benchmark.
 func plain(name string) string {
 	words, ok := map[string]string{
-		"retry-pool":        "executor, TimerPool",
-		"retry-newtimer":    "executor, NewTimer",
-		"first-try":         "first try succeeds",
-		"exhausted":         "all three fail",
-		"parallel":          "two retries, in parallel",
-		"cancelled-in-wait": "cancelled in a wait",
-		"already-cancelled": "already cancelled",
-		"two-retries":       "two retries",
-		"drain":             "many cancelled at once",
+		"retry-pool":          "executor, TimerPool",
+		"retry-newtimer":      "executor, NewTimer",
+		"first-try":           "first try succeeds",
+		"exhausted":           "all three fail",
+		"parallel":            "two retries, in parallel",
+		"cancelled-in-wait":   "cancelled in a wait",
+		"already-cancelled":   "already cancelled",
+		"two-retries":         "two retries",
+		"ordinary-loop":       "a loop with a limit",
+		"endless-loop":        "a loop with no limit",
+		"hardest-tie":         "a faulty loop with jitter and a derived context",
+		"http-client":         "an HTTP client with a limit",
+		"endless-http-client": "an HTTP client with no limit",
+		"drain":               "many cancelled at once",
 	}[name]
 	if !ok {
 		return name

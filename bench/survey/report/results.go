@@ -21,12 +21,16 @@ const machineFile = "machine.txt"
 // results is all the evidence. The templates read its exported names.
 type results struct {
 	Series, Survey, Paired, Scale, Late table
+	Check, CheckRace                    table
 
 	Stress    stress.Report
 	Soak      evidence.Soak
 	Libraries matrix.Libraries
-	Executors evidence.ExecutorCatches
-	Loops     evidence.LoopCatches
+	Clients   matrix.Clients
+
+	ExecutorCatches evidence.ExecutorCatches
+	LoopCatches     evidence.LoopCatches
+	ClientCatches   evidence.ClientCatches
 
 	Machine, CPU string
 }
@@ -40,13 +44,17 @@ func (r *results) benchmarks() map[string]*table {
 		"paired.txt":     &r.Paired,
 		"scale.txt":      &r.Scale,
 		"late.txt":       &r.Late,
+		"check.txt":      &r.Check,
+		"check-race.txt": &r.CheckRace,
 		"contention.txt": new(table),
 		"allocgate.txt":  new(table),
 	}
 }
 
 func (r *results) records() []evidence.Record {
-	return []evidence.Record{&r.Stress, &r.Soak, &r.Libraries, &r.Executors, &r.Loops}
+	return []evidence.Record{
+		&r.Stress, &r.Soak, &r.Libraries, &r.Clients, &r.ExecutorCatches, &r.LoopCatches, &r.ClientCatches,
+	}
 }
 
 var cpuLine = regexp.MustCompile(`(?m)^cpu: (.*\S)`)

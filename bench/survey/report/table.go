@@ -11,10 +11,10 @@ import (
 	"github.com/retrylab/retrylab/internal/story"
 )
 
-// table is benchmarks whose names end in key=group/key=impl.
+// table is benchmarks whose names end in key=group/key=impl, or in a group alone.
 type table struct{ benchmarks []*benchlog.Benchmark }
 
-var namePattern = regexp.MustCompile(`^[^/]+/\w+=([^/]+)/\w+=(.+?)(-\d+)?$`)
+var namePattern = regexp.MustCompile(`^[^/]+/(?:\w+=)?([^/]+?)(?:/\w+=(.+?))?(?:-\d+)?$`)
 
 func partsOf(b *benchlog.Benchmark) (group, impl string) {
 	if m := namePattern.FindStringSubmatch(b.Name); m != nil {
