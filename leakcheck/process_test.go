@@ -88,7 +88,8 @@ func TestStories(t *testing.T) {
 		for _, story := range stories {
 			t.Run(godebug+"/"+story.name, func(t *testing.T) {
 				child := exec.Command(os.Args[0], "-test.run=^TestStories$", "-test.v")
-				child.Env = append(os.Environ(), storyVariable+"="+story.name, "GODEBUG="+godebug, "GORACE=atexit_sleep_ms=0")
+				child.Env = append(os.Environ(),
+					storyVariable+"="+story.name, "GODEBUG="+godebug, "GORACE=atexit_sleep_ms=0")
 				output, err := child.CombinedOutput()
 				for _, want := range story.want {
 					if !strings.Contains(string(output), want) {

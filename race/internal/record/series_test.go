@@ -49,6 +49,15 @@ func TestRetried(t *testing.T) {
 	checkPredicate(t, (*Series).Retried, cases{"twice": {Attempts: twoFailures}}, cases{"once": {Attempts: oneFailure}})
 }
 
+func TestRetriedBefore(t *testing.T) {
+	checkPredicate(t, func(s *Series) bool { return s.RetriedBefore(time.Second) }, cases{
+		"just before": {Attempts: failedAt(0, time.Second-1)},
+	}, cases{
+		"on time": {Attempts: twoFailures},
+		"never":   {Attempts: oneFailure},
+	})
+}
+
 func TestWhatFollowedTheEnd(t *testing.T) {
 	wait1 := Plan{N: 1}
 	type facts struct{ asPlanned, attemptedAfter, wentOn, heldBack bool }
@@ -63,7 +72,8 @@ func TestWhatFollowedTheEnd(t *testing.T) {
 			facts{asPlanned: true, attemptedAfter: true, wentOn: true}},
 		"ended early": {Series{Plan: wait1, Attempts: oneFailure, Ended: true, Returned: true},
 			facts{attemptedAfter: true}},
-		"ended late":  {Series{Plan: wait1, Attempts: twoFailures, Ended: true, AttemptsAtEnd: 2, Returned: true}, facts{}},
+		"ended late": {Series{Plan: wait1, Attempts: twoFailures, Ended: true, AttemptsAtEnd: 2, Returned: true},
+			facts{}},
 		"never ended": {Series{Attempts: twoFailures, Returned: true}, facts{}},
 	} {
 		s := c.series
@@ -90,10 +100,10 @@ func TestNeverWoke(t *testing.T) {
 		"blocked in its first wait":    {Plan: long, Attempts: oneFailure, Trouble: Outlasted, HeardCancel: true},
 		"blocked after a wait of zero": {Plan: long, Attempts: failedAt(0, 0), Trouble: Outlasted, HeardCancel: true},
 	}, cases{
-		"woke once":      {Plan: long, Attempts: twoFailures, Trouble: Outlasted, HeardCancel: true},
-		"deaf":           {Plan: long, Attempts: oneFailure, Trouble: Outlasted},
-		"spinning":       {Plan: long, Attempts: oneFailure, Trouble: Spinning, HeardCancel: true},
-		"a later series": {Plan: Plan{Experiment: Control}, Attempts: oneFailure, Trouble: Outlasted, HeardCancel: true},
+		"woke once":     {Plan: long, Attempts: twoFailures, Trouble: Outlasted, HeardCancel: true},
+		"deaf":          {Plan: long, Attempts: oneFailure, Trouble: Outlasted},
+		"spinning":      {Plan: long, Attempts: oneFailure, Trouble: Spinning, HeardCancel: true},
+		"not the first": {Plan: Plan{Experiment: Control}, Attempts: oneFailure, Trouble: Outlasted, HeardCancel: true},
 	})
 }
 

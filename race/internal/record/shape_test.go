@@ -15,10 +15,12 @@ func TestWaitOf(t *testing.T) {
 		series List
 		want   Wait
 	}{
-		{"the same each time", List{run(0, 1, 3), run(0, 1, 3)}, Wait{Shortest: 2, Longest: 2, Begins: 1, Punctual: true}},
+		{"the same each time", List{run(0, 1, 3), run(0, 1, 3)},
+			Wait{Shortest: 2, Longest: 2, Begins: 1, Punctual: true}},
 		{"with jitter", List{run(0, 1, 6), run(0, 1, 3)}, Wait{Shortest: 2, Longest: 5, Begins: 1}},
 		{"after one with jitter", List{run(0, 1, 3), run(0, 4, 6)}, Wait{Shortest: 2, Longest: 2, Begins: 4}},
-		{"one series stops short", List{run(0, 9), run(0, 1, 3)}, Wait{Shortest: 2, Longest: 2, Begins: 1, Punctual: true}},
+		{"one series stops short", List{run(0, 9), run(0, 1, 3)},
+			Wait{Shortest: 2, Longest: 2, Begins: 1, Punctual: true}},
 		{"all stop short", List{run(0, 9)}, Wait{}},
 		{"over a year", List{run(0, 0, 5*Year)}, Wait{Shortest: Year, Longest: Year, Punctual: true}},
 	} {
@@ -48,6 +50,15 @@ func TestShapeOf(t *testing.T) {
 		if got := ShapeOf(c.probed, c.controls); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %+v, want %+v", c.name, got, c.want)
 		}
+	}
+}
+
+func TestSoonestRetry(t *testing.T) {
+	if got := SoonestRetry(List{run(0, 7), run(0), run(0, 5, 6)}); got != 5 {
+		t.Errorf("got %v, want the shortest first wait", got)
+	}
+	if got := SoonestRetry(List{run(0)}); got != time.Nanosecond {
+		t.Errorf("with no retry, got %v, want any wait at all", got)
 	}
 }
 

@@ -43,13 +43,14 @@ func (v view) waitedOn(s *record.Series) breach {
 	if s.AttemptedAfterEnd() {
 		acted = s.Attempts[s.AttemptsAtEnd].Start
 	}
-	return when(acted > free, fmt.Sprintf("%s went on waiting for %v after the context had ended", v.name(), acted-free))
+	return when(acted > free,
+		fmt.Sprintf("%s went on waiting for %v after the context had ended", v.name(), acted-free))
 }
 
 func cancelIsReported(v view) Finding {
 	mustReport := func(s *record.Series) bool { return v.wasCutShort(s) || claimsSuccess(s) }
 	f := tally(v.series.Where(mustReport), v.hidesCancel)
-	if f.Outcome == Fail && f.Fix == "" {
+	if f.Fix == "" {
 		return mindingDeadlines(f)
 	}
 	return f
@@ -58,8 +59,7 @@ func cancelIsReported(v view) Finding {
 // claimsSuccess reports whether a cancelled series returned nil though no attempt
 // succeeded. After a last attempt any error will do, but nil never does.
 func claimsSuccess(s *record.Series) bool {
-	stoppedInAttempt := s.Is(record.CancelInAttempt) && s.HeldBack()
-	return stoppedInAttempt && !s.Succeeded() && !s.Result.Failed
+	return s.HeldBack() && !s.Succeeded() && !s.Result.Failed
 }
 
 // wasCutShort reports whether the series would have gone on, but for its context.

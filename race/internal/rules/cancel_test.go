@@ -47,7 +47,8 @@ func TestCancelEndsWait(t *testing.T) {
 		{"so are attempts without end", correct.and(cancelled.succeed().succeed().stuck(record.Runaway)), passes},
 		{"so is a panic", correct.and(cancelled.stuck(record.Panicked)), passes},
 		{"so is a wait after a success", correct.and(
-			play(record.CancelInAttempt).at(1).succeedingAt(1).succeed().endInAttempt().wait(time.Second).returns(noError)),
+			play(record.CancelInAttempt).at(1).succeedingAt(1).succeed().endInAttempt().
+				wait(time.Second).returns(noError)),
 			passes},
 
 		{"the context never ended", loop(long), notReached},
@@ -90,21 +91,30 @@ func TestCancelIsReported(t *testing.T) {
 		{"returns nil at a deadline only",
 			correct.and(failedAt(record.DeadlineInWait, 1).wait(1).end().returns(noError)), returnedNil},
 		{"returns nil after a cancelled last attempt", loop(long, inLastAttempt.returns(noError)), returnedNil},
+		{"returns nil when the last attempt meets a deadline",
+			loop(long, failedAt(record.DeadlineInAttempt, 3).endInAttempt().returns(noError)), returnedNil},
+		{"returns another error when a deadline comes before any attempt",
+			loop(long, play(record.DeadlineInWait).wait(1).end().returns(lastError)),
+			fails("does not lead to").withFix(deadlineFix)},
 		{"formats the error with %v", loop(long, cancelled.returns(asText("context canceled"))),
 			fails("does not lead to").withFix("wrap it with %w")},
 		{"formats the cause with %v", loop(long, cancelled.returns(asText(record.CauseText))),
 			fails("does not lead to").withFix("wrap it with %w")},
 
-		{"the last attempt's error will do after the last attempt", correct.and(inLastAttempt.returns(lastError)), passes},
+		{"the last attempt's error will do after the last attempt",
+			correct.and(inLastAttempt.returns(lastError)), passes},
 		{"a success may stand",
 			correct.and(play(record.CancelInAttempt).at(1).succeed().endInAttempt().returns(noError)), passes},
 		{"going on is another rule's business", correct.and(cancelled.fail().returns(lastError)), passes},
-		{"so is a hang", correct.and(failedAt(record.CancelInAttempt, 1).endInAttempt().stuck(record.Outlasted)), passes},
+		{"so is a hang",
+			correct.and(failedAt(record.CancelInAttempt, 1).endInAttempt().stuck(record.Outlasted)), passes},
 		{"so is giving up on a live context", correct.and(play(record.CancelInWait).at(2).givesUpAfter()), passes},
 		{"a cancel that came late fell after the last attempt",
-			correct.and(play(record.CancelInWait).at(2).retries(usualWaits...).fail().end().returns(lastError)), passes},
+			correct.and(play(record.CancelInWait).at(2).retries(usualWaits...).fail().end().returns(lastError)),
+			passes},
 		{"it may see a deadline on the clock first",
-			correct.and(tied(record.TieByDeadline, 1).returns(lastError), tied(record.TieByExpiry, 1).returns(lastError)),
+			correct.and(tied(record.TieByDeadline, 1).returns(lastError),
+				tied(record.TieByExpiry, 1).returns(lastError)),
 			passes},
 		{"with jitter, the tie may have met its own time budget",
 			correct.and(jittered, tied(record.TieByClock, 1).returns(lastError)), passes},
@@ -117,7 +127,8 @@ func TestCancelIsReported(t *testing.T) {
 
 func TestAttemptSeesCancel(t *testing.T) {
 	deafIn := func(e record.Experiment, n int) story {
-		return failedAt(e, n).endInAttempt().withLast(func(a *record.Attempt) { a.SawCancel = false }).returns(contextError)
+		return failedAt(e, n).endInAttempt().returns(contextError).
+			withLast(func(a *record.Attempt) { a.SawCancel = false })
 	}
 	checkRule(t, "attempt-sees-cancel", []example{
 		{"op's context ends too", loop(long, stopsInAttempt(1), stopsInAttempt(2)), passes.counting(0, 2)},

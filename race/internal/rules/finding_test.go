@@ -24,7 +24,9 @@ func TestGravestFindingStands(t *testing.T) {
 	endless := func(failure record.Reply) story {
 		return play(record.Long).under(failure).retries(time.Second).succeed().returns(noError)
 	}
-	endsInWait := func(failure record.Reply) story { return sends(failure, get, get).wait(time.Second).returns(lastError) }
+	endsInWait := func(failure record.Reply) story {
+		return sends(failure, get, get).wait(time.Second).returns(lastError)
+	}
 	slowRuns := func(failure record.Reply) []record.Batch {
 		barely := record.Plan{Experiment: record.Slow, Failure: failure, AttemptTime: time.Nanosecond,
 			SucceedAt: record.LongLoop, SlowAttempts: record.LongLoop}
@@ -38,7 +40,8 @@ func TestGravestFindingStands(t *testing.T) {
 		{"a pass outranks that", client(limited, endless(lost)), passes},
 		{"doubts outrank a pass, and all ask for series", client(limited, endsInWait(tooMany), endsInWait(lost)),
 			undecided("may be a time budget").wanting(slowRuns(tooMany), slowRuns(lost))},
-		{"a breach outranks a doubt, and asks for none", client(limited, endsInWait(tooMany), sends(lost, get).returns(noError)),
+		{"a breach outranks a doubt, and asks for none",
+			client(limited, endsInWait(tooMany), sends(lost, get).returns(noError)),
 			fails("returned nil").withFix("return the last attempt's error").counting(1, 1)},
 	})
 }

@@ -9,7 +9,9 @@ import (
 
 func noGoroutineLeft(v view) Finding {
 	// In these two, the check's own context keeps goroutines of package context waiting.
-	fair := v.series.Returned().Where(func(s *record.Series) bool { return !s.Is(record.TieBySlowDone, record.TieByExpiry) })
+	fair := v.series.Returned().Where(func(s *record.Series) bool {
+		return !s.Is(record.TieBySlowDone, record.TieByExpiry)
+	})
 	f := tally(fair, v.leftGoroutine)
 	if f.Broken == 1 {
 		f = v.judgeOneLeft(f)
@@ -28,7 +30,9 @@ func (v view) judgeOneLeft(f Finding) Finding {
 		return wanting(plan.Times(repeats-runs), "one series left a goroutine, which may be started on first use")
 	}
 	if f.Example == v.first() {
-		return Finding{Outcome: Pass, Trials: f.Trials, What: "the first call started a goroutine that stays; no later one did"}
+		return Finding{
+			Outcome: Pass, Trials: f.Trials, What: "the first call started a goroutine that stays; no later one did",
+		}
 	}
 	return undecided("one series left a goroutine, and its repeats left none; if that one is started on first use, " +
 		"start it before the check\n" + f.Example.Left)
@@ -38,7 +42,8 @@ func (v view) leftGoroutine(s *record.Series) breach {
 	b := when(s.Left != "", "a goroutine was still there after "+v.name()+" returned")
 	switch header, _, _ := strings.Cut(s.Left, "\n"); {
 	case strings.Contains(header, "[chan send"):
-		b.fix = "do the work on the caller's goroutine, or give the channel a buffer, so that the send needs no receiver"
+		b.fix = "do the work on the caller's goroutine, " +
+			"or give the channel a buffer, so that the send needs no receiver"
 	case strings.Contains(header, "[sleep"):
 		b.fix = "do not sleep on another goroutine: wait in a select on ctx.Done() and a timer"
 	}

@@ -98,7 +98,8 @@ func underEachFailure(decide judge) judge {
 				continue
 			}
 			// Not to retry one kind of failure is a choice, and leaves no wait to probe.
-			if f := decide(kind); f.Outcome == Fail || kind.first().Retried() {
+			declined := kind.first().Returned && !kind.first().Retried()
+			if f := decide(kind); f.Outcome == Fail || !declined {
 				findings = append(findings, f)
 			}
 		}

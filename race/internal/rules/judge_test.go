@@ -47,7 +47,8 @@ func TestHinderedRuleCanFailButNotPass(t *testing.T) {
 		{"time stopped in one series", correct.and(onRealSocket), undecided("virtual time stopped")},
 		{"a breach stands though experiments were left out", sleeping.with(tooSlow), fails("went on waiting")},
 		{"a breach stands though time stopped elsewhere", sleeping.and(onRealSocket), fails("went on waiting")},
-		{"time stopped in an experiment that the rule does not need", correct.and(onRealSocket.in(record.Together)), passes},
+		{"time stopped in an experiment that the rule does not need",
+			correct.and(onRealSocket.in(record.Together)), passes},
 	})
 }
 
@@ -57,8 +58,9 @@ func TestNoRuleIsDecidedWithoutEvidence(t *testing.T) {
 		{"no series of a client", client(), notReached},
 		{"an injected clock", loop(onInjectedClock), undecided("injected clock")},
 		{"time stopped at once", loop(onRealSocket.in(record.Long)), undecided("virtual time stopped")},
-		{"no request", client(sendsElsewhere.returns(noError), sendsElsewhere.in(record.ValidHint).stuck(record.Panicked),
-			sendsElsewhere.in(record.CancelInWait).end().returns(lastError)), undecided("no request came through")},
+		{"no request",
+			client(sendsElsewhere.returns(noError), sendsElsewhere.in(record.ValidHint).stuck(record.Panicked),
+				sendsElsewhere.in(record.CancelInWait).end().returns(lastError)), undecided("no request came through")},
 	} {
 		for _, rule := range rules.For(e.given.Subject) {
 			t.Run(e.name+"/"+rule.Name, func(t *testing.T) { e.want.compare(t, rule, rule.Judge(&e.given.Evidence)) })
@@ -79,6 +81,8 @@ func TestLoopRuleUnderEachFailure(t *testing.T) {
 			fails("the client went on waiting for 2s").counting(1, 1)},
 		{"is not shown under one", afterBoth, notReached},
 		{"does not retry a lost connection", after503.and(sends(lost, post)), passes},
+		{"a panic is no choice not to retry", after503.and(play(record.Long).under(lost).fail().stuck(record.Panicked)),
+			notReached},
 		{"never retries", client(sends(unavailable, get), sends(lost, get)), neverRetried},
 	})
 	checkRule(t, "no-wait-after-last", []example{

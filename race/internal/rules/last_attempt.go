@@ -35,6 +35,16 @@ func noWaitAfterLast(v view) Finding {
 	return f
 }
 
+// clientNoWaitAfterLast also answers for a client that panics or hangs on a failure,
+// where it should return an error. In a loop, sane-waits does.
+func clientNoWaitAfterLast(v view) Finding {
+	failing := v.series.Where(func(s *record.Series) bool { return !s.Succeeded() })
+	if f := tally(failing, v.panickedOrHung); f.Outcome == Fail {
+		return f
+	}
+	return underEachFailure(noWaitAfterLast)(v)
+}
+
 func waitedAfterLast(s *record.Series) bool { return s.GaveUp() && s.WaitAfterLast() > 0 }
 
 // unlessOutOfTime tells a needless wait from one that the subject's own time budget
@@ -43,7 +53,8 @@ func waitedAfterLast(s *record.Series) bool { return s.GaveUp() && s.WaitAfterLa
 func (v view) unlessOutOfTime(f Finding) Finding {
 	example := f.Example
 	slowed := record.Plan{
-		Experiment: record.Slow, Failure: example.Failure, SucceedAt: example.SucceedAt, SlowAttempts: example.SucceedAt,
+		Experiment: record.Slow, Failure: example.Failure,
+		SucceedAt: example.SucceedAt, SlowAttempts: example.SucceedAt,
 	}
 	barely, much := slowed, slowed
 	barely.AttemptTime = time.Nanosecond
@@ -53,7 +64,8 @@ func (v view) unlessOutOfTime(f Finding) Finding {
 		return v.series.Where(func(s *record.Series) bool { return s.Plan == p })
 	}
 	if len(ran(barely)) == 0 || len(ran(much)) == 0 {
-		return wanting([]record.Batch{{barely}, {much}}, "the wait after the last attempt may be a time budget running out")
+		return wanting([]record.Batch{{barely}, {much}},
+			"the wait after the last attempt may be a time budget running out")
 	}
 
 	fewest := len(example.Attempts)

@@ -18,6 +18,23 @@ func TestNoWaitAfterLast(t *testing.T) {
 	})
 }
 
+func TestClientThatNeverReturnsFromAFailure(t *testing.T) {
+	retrying := client(sends(unavailable, get, get))
+	after := func(e record.Experiment, reply record.Reply) story { return play(e).under(reply).fail() }
+	panics := fails("the client panics").withFix("see the stack")
+
+	checkRule(t, "no-wait-after-last", []example{
+		{"returns an error", retrying.and(after(record.Long, lost).returns(lastError)), passes},
+		{"reads a nil response", retrying.and(after(record.Long, lost).stuck(record.Panicked)), panics},
+		{"panics on 400",
+			retrying.and(after(record.FinalStatus, record.Reply{Status: 400}).stuck(record.Panicked)), panics},
+		{"hangs on 500", retrying.and(after(record.Replies, record.Reply{Status: 500}).stuck(record.Outlasted)),
+			fails("the client is still blocked").withFix("see the stack")},
+		{"a panic after a success is another rule's business",
+			retrying.and(after(record.Replies, lost).succeed().stuck(record.Panicked)), passes},
+	})
+}
+
 // A series that ends in a wait is run again with attempts that are barely slow, and
 // much too slow for a time budget.
 func TestWaitAfterLastOrTimeBudget(t *testing.T) {
@@ -44,7 +61,8 @@ func TestWaitAfterLastOrTimeBudget(t *testing.T) {
 		{"as many attempts when slow", loop(sleeper, barelyLater, muchTheSame), waited},
 		{"as many, and it keeps to a timetable", loop(sleeper, barelyOnTime, muchTheSame), waited},
 		{"as many as its shortest series",
-			loop(sleeper, control.retries(time.Second).returns(lastError), barelyLater, muchFewer), waited.counting(2, 2)},
+			loop(sleeper, control.retries(time.Second).returns(lastError), barelyLater, muchFewer),
+			waited.counting(2, 2)},
 		{"jitter made one last wait zero",
 			loop(sleeper, control.givesUpAfter(usualWaits...), barelyLater, muchTheSame), waited.counting(1, 2)},
 

@@ -9,7 +9,7 @@ import (
 
 func holdsBack(e record.Experiment, n int) story { return tied(e, n).returns(contextError) }
 
-func goesOn(e record.Experiment, n int) story { return tied(e, n).succeed().returns(noError) }
+func losesTie(e record.Experiment) story { return tied(e, 2).succeed().returns(noError) }
 
 var (
 	// stopsUnlessTied shows all but a tie at wait 2.
@@ -40,7 +40,8 @@ func TestNoAttemptAfterCancel(t *testing.T) {
 			stopsAlways.and(failedAt(record.DeadlineInAttempt, 1).endInAttempt().succeed().returns(noError)),
 			fails("attempt 2 started after").withFix(deadlineFix)},
 
-		{"the context never ended", loop(long, holdsBack(record.TieByClock, 1), holdsBack(record.TieByClock, 2)), notReached},
+		{"the context never ended", loop(long, holdsBack(record.TieByClock, 1), holdsBack(record.TieByClock, 2)),
+			notReached},
 	})
 }
 
@@ -50,7 +51,7 @@ func TestLostTies(t *testing.T) {
 	noTie := undecided("no tie could be forced at wait 2")
 	// Here the timer ran first, so the attempt started before the context ended.
 	missed := failedAt(record.TieByClock, 2).wait(2 * time.Second).succeed().returns(noError)
-	byClock := goesOn(record.TieByClock, 2)
+	byClock := losesTie(record.TieByClock)
 	deaf := failedAt(record.TieByDeafSelect, 2).end()
 
 	checkRule(t, "no-attempt-after-cancel", []example{
@@ -60,21 +61,23 @@ func TestLostTies(t *testing.T) {
 		{"loses in too few tosses", stopsUnlessTied.and(byClock.times(tosses - 1)), noTie},
 		{"holds back once, so the others fell between its check and its call",
 			stopsAlways.and(byClock.times(tosses)), passes},
-		{"loses to a deadline only", stopsAlways.and(goesOn(record.TieByDeadline, 2).times(tosses)),
+		{"loses to a deadline only", stopsAlways.and(losesTie(record.TieByDeadline).times(tosses)),
 			lostTie.withFix(deadlineFix)},
-		{"loses to a deadline only, with jitter", stopsAlways.and(goesOn(record.TieByExpiry, 2).times(tosses)),
+		{"loses to a deadline only, with jitter", stopsAlways.and(losesTie(record.TieByExpiry).times(tosses)),
 			lostTie.withFix(deadlineFix)},
 
-		{"loses once with a deaf select", stopsAlways.and(goesOn(record.TieByDeafSelect, 2)), lostTie},
-		{"loses once with a slow Done", stopsAlways.and(goesOn(record.TieBySlowDone, 2)), lostTie},
+		{"loses once with a deaf select", stopsAlways.and(losesTie(record.TieByDeafSelect)), lostTie},
+		{"loses once with a slow Done", stopsAlways.and(losesTie(record.TieBySlowDone)), lostTie},
 		{"holds back after the timer of a deaf select",
 			stopsUnlessTied.and(deaf.wait(2 * time.Second).returns(contextError)), passes},
 		{"hears the cancel beside a deaf select", stopsUnlessTied.and(deaf.returns(contextError)), noTie},
-		{"gives up before a deaf select", stopsUnlessTied.and(play(record.TieByDeafSelect).at(2).wait(1).givesUpAfter()),
+		{"gives up before a deaf select",
+			stopsUnlessTied.and(play(record.TieByDeafSelect).at(2).wait(1).givesUpAfter()),
 			noTie},
 
-		{"the tie at the next check can clear a loop", stopsUnlessTied.and(holdsBack(record.TieAtNextCheck, 2)), passes},
-		{"but cannot convict one", stopsUnlessTied.and(goesOn(record.TieAtNextCheck, 2).times(tosses)), noTie},
+		{"the tie at the next check can clear a loop",
+			stopsUnlessTied.and(holdsBack(record.TieAtNextCheck, 2)), passes},
+		{"but cannot convict one", stopsUnlessTied.and(losesTie(record.TieAtNextCheck).times(tosses)), noTie},
 	})
 }
 
@@ -89,7 +92,8 @@ func TestEveryProbedWaitMustShow(t *testing.T) {
 			undecided("no series was seen to stop at wait 2")},
 		{"with a wait of zero, the cancel in the attempt is the tie",
 			loop(play(record.Long).givesUpAfter(0), stopsInAttempt(1)), passes},
-		{"a wait that the loop is not sure to reach may be missing", loop(long, givesUpAtOnce).and(firstWait...), passes},
+		{"a wait that the loop is not sure to reach may be missing",
+			loop(long, givesUpAtOnce).and(firstWait...), passes},
 		{"but not the first", loop(long, givesUpAtOnce, stopsInAttempt(1)), undecided("stop at wait 1")},
 		{"a pass says what was not probed", loop(long).probing(1).and(firstWait...),
 			passesBut("probed 1 of the 2 waits seen")},

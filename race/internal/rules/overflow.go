@@ -37,7 +37,8 @@ func judgeZeros(first *record.Series, s schedule) Finding {
 			"a least wait above zero would settle it", at+1))
 	}
 	return failed(upTo(first, at+1), len(s[at]), breach{what: fmt.Sprintf(
-		"after a wait of %v, wait %d collapsed to zero, as did %d later ones", longest[at-1], at+1, count(zero[at+1:]))})
+		"after a wait of %v, wait %d collapsed to zero, as did %d later ones",
+		longest[at-1], at+1, count(zero[at+1:]))})
 }
 
 func zerosLookLikeOverflow(zero []bool, at int, longest []time.Duration) bool {

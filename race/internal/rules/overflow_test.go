@@ -41,7 +41,8 @@ func TestWaitsOfZero(t *testing.T) {
 	unclear := undecided("was zero in every series, by design or by overflow")
 
 	checkRule(t, "sane-waits", []example{
-		{"a shift overflows", always(shifted(0)), fails("after a wait of 1m0s, wait 35 collapsed to zero").counting(32, 32)},
+		{"a shift overflows", always(shifted(0)),
+			fails("after a wait of 1m0s, wait 35 collapsed to zero").counting(32, 32)},
 		{"never waits again", always(seconds(1, 2, 0, 0)), fails("wait 3 collapsed to zero, as did 1 later ones")},
 		{"stops waiting for good, after a first retry at once", always(seconds(0, 1), repeated(32, 0)), collapsed},
 		{"zeros keep coming after a climb", always(seconds(1, 2, 3, 4, 0, 5, 0, 0, 5)), collapsed},
@@ -74,7 +75,7 @@ func TestWaitsThatFall(t *testing.T) {
 		// Doubling from 1 s passes 2^63 ns at wait 35, 2^31 ms at wait 23, and 2^31 s at wait 32.
 		{"falls where 64 bits end", always(backoff(2, 34), seconds(1)), overflows},
 		{"there, though it climbs again", always(backoff(2, 34), climb), overflows},
-		{"there, though jitter blurs the doubling", always(backoff(1.85, 34), seconds(1)), overflows},
+		{"there, though jitter blurs the doubling", always(backoff(1.8, 34), seconds(1)), overflows},
 		{"there, growing by half", always(backoff(1.5, 57), seconds(1)), overflows},
 		{"falls where 32 bits of milliseconds end", always(backoff(2, 22), seconds(1)), overflows},
 		{"falls where a multiplier of 32 bits ends", always(backoff(2, 31), seconds(1)), overflows},
@@ -82,7 +83,8 @@ func TestWaitsThatFall(t *testing.T) {
 		{"falls once anywhere else", always(backoff(2, 26), seconds(1)), passes},
 		{"dips by less than a tenth", always(backoff(2, 34), seconds(55)), passes},
 		{"jitter made one series fall", usually(append(backoff(2, 34), time.Second), backoff(2, 35)), passes},
-		{"jitter made one series peak", usually(slices.Concat(backoff(2, 33), seconds(600, 60)), backoff(2, 35)), passes},
+		{"jitter made one series peak",
+			usually(slices.Concat(backoff(2, 33), seconds(600, 60)), backoff(2, 35)), passes},
 
 		{"falls late, to a level floor", always(backoff(2, 26), floor), overflows},
 		{"falls early, as a table of waits may", always(climb, floor), passes},

@@ -41,13 +41,15 @@ func sameRequest(v view) Finding {
 }
 
 func changedRequest(n int, before, this *record.Exchange) breach {
-	const rewind = "a body can be read only once: build a new request for each attempt, or set req.Body from req.GetBody"
+	const rewind = "a body can be read only once: " +
+		"build a new request for each attempt, or set req.Body from req.GetBody"
 	switch {
 	case this.Unsent != "":
 		return breach{fmt.Sprintf("attempt %d could not be sent: %.120q", n, this.Unsent), rewind}
 	case this.Method != before.Method || this.URL != before.URL:
 		return breach{
-			fmt.Sprintf("attempt %d was %s %.120q, after %s %.120q", n, this.Method, this.URL, before.Method, before.URL),
+			fmt.Sprintf("attempt %d was %s %.120q, after %s %.120q",
+				n, this.Method, this.URL, before.Method, before.URL),
 			"build the URL once, before the first attempt, and do not add to it on a retry",
 		}
 	case this.Body.Size < before.Body.Size && this.Body.Size == 0:
@@ -67,7 +69,8 @@ func sameIdempotencyKey(v view) Finding {
 		return undecided(neverRetried)
 	}
 	return tally(retried, eachRetry(func(n int, before, this *record.Exchange) breach {
-		return when(this.Key != before.Key, fmt.Sprintf("attempt %d had the key %.120q, after %.120q", n, this.Key, before.Key))
+		return when(this.Key != before.Key,
+			fmt.Sprintf("attempt %d had the key %.120q, after %.120q", n, this.Key, before.Key))
 	}))
 }
 

@@ -76,7 +76,8 @@ func TestSameIdempotencyKey(t *testing.T) {
 	newKey := changed(post, func(e *record.Exchange) { e.Key = "k2" })
 	checkRule(t, "same-idempotency-key", []example{
 		{"keeps its key", client(sends(lost, postWithKey, postWithKey)), passes},
-		{"has a new key for each call", client(sends(lost, postWithKey, postWithKey), sends(unavailable, newKey, newKey)),
+		{"has a new key for each call",
+			client(sends(lost, postWithKey, postWithKey), sends(unavailable, newKey, newKey)),
 			passes},
 		{"a series with no request is passed over", client(sends(lost, postWithKey, postWithKey), sends(unavailable)),
 			passes},
@@ -101,7 +102,8 @@ func TestNoUnsafeRepeat(t *testing.T) {
 	checkRule(t, "no-unsafe-repeat", []example{
 		{"gives up when in doubt", client(sends(lost, post)), passes},
 		{"repeats after 429 and 503 only",
-			client(sends(lost, post), sends(tooMany, post, post), sends(unavailable, post, post), refusedThenLost), passes},
+			client(sends(lost, post), sends(tooMany, post, post), sends(unavailable, post, post), refusedThenLost),
+			passes},
 		{"looks the outcome up", client(sends(lost, post, get, get)), passes},
 		{"its repeat never reached the server", client(sends(lost, post, unsent)), passes},
 
@@ -144,11 +146,14 @@ func TestBodiesClosed(t *testing.T) {
 	open := changed(get, func(e *record.Exchange) { e.Open = true })
 	checkRule(t, "bodies-closed", []example{
 		{"closes all", client(sends(unavailable, get, get)), passes},
-		{"not before a retry", client(sends(unavailable, open, get)), fails("the response to attempt 1 was still open")},
+		{"not before a retry", client(sends(unavailable, open, get)),
+			fails("the response to attempt 1 was still open")},
 		{"not on giving up", client(sends(unavailable, get, open)), fails("the response to attempt 2 was still open")},
-		{"not when cancelled", client(sends(unavailable, get, get), sends(unavailable, open).in(record.CancelAtResponse)),
+		{"not when cancelled",
+			client(sends(unavailable, get, get), sends(unavailable, open).in(record.CancelAtResponse)),
 			fails("was still open").counting(1, 2)},
-		{"clones the Transport", client(sends(unavailable, unwatched(get))), undecided("no response could be followed")},
+		{"clones the Transport", client(sends(unavailable, unwatched(get))),
+			undecided("no response could be followed")},
 		{"never returns", client(play(record.Long).under(unavailable).sending(open).fail().stuck(record.Panicked)),
 			notReached},
 	})

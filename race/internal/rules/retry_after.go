@@ -30,11 +30,21 @@ func retryAfter(v view) Finding {
 			), parseSafely})
 		}
 	}
+	if stuck := v.series.Of(record.ValidHint, record.UnusableHint, record.NoHint).Where(gotStuck); len(stuck) > 0 {
+		return undecided(fmt.Sprintf("after %v, the client %s, so later hints were not tried; mend that first\n%s",
+			stuck[0].Failure, stuck[0].Trouble, stuck[0].Stack))
+	}
 	if !v.series.Any((*record.Series).Retried) {
 		return undecided(neverRetried)
 	}
 	f.Trials += len(unusable)
 	return f
+}
+
+// gotStuck is false of a series that its horizon cut off, as when it takes a huge hint at its word.
+func gotStuck(s *record.Series) bool {
+	cutOff := s.Trouble == record.Outlasted && s.Horizon > 0
+	return !s.Returned && !cutOff
 }
 
 const parseSafely = "cap the seconds before multiplying them by time.Second, " +

@@ -42,11 +42,13 @@ func TestRetryAfter(t *testing.T) {
 		{"obeys only the first hint", retrying.and(inSeconds.wait(5 * time.Second).fail().withLast(
 			func(a *record.Attempt) { a.HTTP.NotBefore = 10 * time.Second }).comesBackAfter(time.Second)),
 			fails("attempt 3 came 4s early")},
-		{"cannot read a date", retrying.and(inSeconds.comesBackAfter(5*time.Second), asDate.comesBackAfter(time.Second)),
+		{"cannot read a date",
+			retrying.and(inSeconds.comesBackAfter(5*time.Second), asDate.comesBackAfter(time.Second)),
 			fails("came 4s early, after 429 with Retry-After: Sat, 01 Jan").withFix("http.ParseTime").counting(1, 2)},
 		{"panics", retrying.and(inSeconds.stuck(record.Panicked)),
 			fails("after 429, the client panics").withFix("see the stack")},
 
+		{"hangs", retrying.and(inSeconds.stuck(record.Outlasted)), undecided("after 429, the client is still blocked")},
 		{"got no valid hint", retrying.and(play(record.ValidHint).returns(lastError)), notReached},
 		{"got no unusable hint", client(sends(unavailable, get, get), inSeconds.returns(lastError)), notReached},
 		{"never retries", client(sends(unavailable, get), inSeconds.returns(lastError), hugeHint.returns(lastError)),
@@ -59,27 +61,33 @@ func TestUnusableRetryAfter(t *testing.T) {
 	obeying := client(sends(unavailable, get, get), inSeconds.comesBackAfter(5*time.Second))
 	backsOff := obeying.and(noHint.comesBackAfter(time.Second).times(runs))
 	onlyWhenTold := obeying.and(noHint.returns(lastError).times(runs))
+	limitedToAnHour := hugeHint.with(func(s *record.Series) { s.Horizon = time.Hour })
 	atOnce := hugeHint.comesBackAfter(0)
 
 	checkRule(t, "retry-after", []example{
 		{"backs off as usual", backsOff.and(hugeHint.comesBackAfter(time.Second).times(runs)), passes},
 		{"gives up", backsOff.and(hugeHint.returns(lastError).times(runs)), passes},
-		{"waits for years", backsOff.and(hugeHint.stuck(record.Outlasted).times(runs)), passes},
+		{"waits for years", backsOff.and(limitedToAnHour.stuck(record.Outlasted)), passes},
 		{"is sooner in all but one, by jitter", backsOff.and(atOnce.times(runs), hugeHint.comesBackAfter(time.Second)),
 			passes},
 		{"is sooner in too few series", backsOff.and(atOnce.times(runs - 1)), passes},
-		{"is sooner than too few series", obeying.and(noHint.comesBackAfter(time.Second).times(runs-1), atOnce.times(runs)),
+		{"is sooner than too few series",
+			obeying.and(noHint.comesBackAfter(time.Second).times(runs-1), atOnce.times(runs)),
 			passes},
-		{"retries only when told, and caps the hint", onlyWhenTold.and(hugeHint.comesBackAfter(time.Minute).times(runs)),
+		{"retries only when told, and caps the hint",
+			onlyWhenTold.and(hugeHint.comesBackAfter(time.Minute).times(runs)),
 			passes},
 
 		{"overflows", backsOff.and(badHint.comesBackAfter(time.Second).times(runs), atOnce.times(runs)),
 			fails("Retry-After: 9223372037, the client came back after 0s").withFix(fix).counting(runs, runs)},
-		{"takes a malformed hint for its least wait", backsOff.and(badHint.comesBackAfter(time.Millisecond).times(runs)),
+		{"takes a malformed hint for its least wait",
+			backsOff.and(badHint.comesBackAfter(time.Millisecond).times(runs)),
 			fails("Retry-After: soon, the client came back after 1ms").withFix(fix)},
 		{"retries only when told, and overflows", onlyWhenTold.and(atOnce.times(runs)),
 			fails("came back after 0s").withFix(fix)},
 		{"panics", backsOff.and(hugeHint.stuck(record.Panicked)),
 			fails("after 503 with Retry-After: 9223372037, the client panics").withFix(fix)},
+
+		{"spins", backsOff.and(limitedToAnHour.stuck(record.Spinning)), undecided("later hints were not tried")},
 	})
 }

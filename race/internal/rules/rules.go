@@ -90,8 +90,8 @@ var table = []Rule{
 		Fix:   "return nil as soon as an attempt succeeds",
 	},
 	{
-		Name: "no-wait-after-last", loop: noWaitAfterLast, client: underEachFailure(noWaitAfterLast),
-		Needs: needs(record.Slow),
+		Name: "no-wait-after-last", loop: noWaitAfterLast, client: clientNoWaitAfterLast,
+		Needs: needs(record.Slow, record.Replies, record.FinalStatus),
 		Holds: "exhaustion returns at once, with an error",
 		Fix:   "test the attempt limit before waiting",
 	},

@@ -17,7 +17,8 @@ func TestRulesOfEachSubject(t *testing.T) {
 		want    []string
 	}{
 		{record.Loop, false, []string{
-			"no-attempt-after-cancel", "cancel-ends-wait", "cancel-is-reported", "attempt-sees-cancel", "stops-on-success",
+			"no-attempt-after-cancel", "cancel-ends-wait", "cancel-is-reported", "attempt-sees-cancel",
+			"stops-on-success",
 			"no-wait-after-last", "sane-waits", "no-goroutine-left", "safe-to-share",
 		}},
 		{record.Loop, true, []string{

@@ -19,22 +19,22 @@ func safeToShare(v view) Finding {
 	if v.races.Reported > 0 {
 		return failed(nil, 1, breach{
 			fmt.Sprintf("the race detector reported %d data race(s); its report names the lines", v.races.Reported),
-			"keep counters, backoff and the last error local to the call, and use the top-level functions of math/rand/v2",
+			"keep counters, backoff and the last error local to the call, " +
+				"and use the top-level functions of math/rand/v2",
 		})
 	}
 	together := v.series.Of(record.Together)
 	if len(together) == 0 {
-		return undecided("series were not run together, because one alone does not run cleanly; mend the other failure first")
+		return undecided("series were not run together, because one alone does not run cleanly; " +
+			"mend the other failure first")
 	}
 	if together.Any(func(s *record.Series) bool { return s.Trouble == record.Spinning }) {
 		return undecided("a series kept running beside others, as on a spin lock, which stops virtual time; " +
 			"if series take turns on purpose, leave this rule out with race.Except")
 	}
-	f := tally(together, v.mixedUp)
-	if f.Outcome == Fail {
-		return f
-	}
-	return gravest([]Finding{f, v.compareWithAlone(together), v.judgeFirstWait(), judgeDetector(v.races)})
+	return gravest([]Finding{
+		tally(together, v.mixedUp), v.compareWithAlone(together), v.judgeFirstWait(), judgeDetector(v.races),
+	})
 }
 
 // mixedUp finds what no chance can explain.
@@ -43,7 +43,9 @@ func (v view) mixedUp(s *record.Series) breach {
 	case s.Trouble != "":
 		return v.trouble("beside other series, ", s)
 	case slices.ContainsFunc(s.Attempts, func(a record.Attempt) bool { return a.OtherSeries }):
-		return breach{"op got the context of another series", "pass the context down as an argument; do not keep it in a field"}
+		return breach{
+			"op got the context of another series", "pass the context down as an argument; do not keep it in a field",
+		}
 	}
 	return when(s.Result.FromOtherSeries, "the loop returned the error of another series")
 }
@@ -92,7 +94,8 @@ func (v view) strayingFrom(alone record.List) func(*record.Series) breach {
 		case s.Result.Failed != want.Result.Failed:
 			return breach{what: fmt.Sprintf("a series returned %v beside others, and %v alone", s.Result, want.Result)}
 		}
-		return when(v.hasOddWait(s.Waits()), fmt.Sprintf("a series waited %v beside others, and %v alone", s.Waits(), want.Waits()))
+		return when(v.hasOddWait(s.Waits()),
+			fmt.Sprintf("a series waited %v beside others, and %v alone", s.Waits(), want.Waits()))
 	}
 }
 

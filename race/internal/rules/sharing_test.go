@@ -25,7 +25,8 @@ func TestSafeToShare(t *testing.T) {
 
 		{"has a data race", loop(long).with(detector(record.Races{Detector: true, Reported: 2})),
 			fails("the race detector reported 2 data race(s)").withFix("math/rand/v2")},
-		{"keeps the context in a field", shared.and(together.withLast(func(a *record.Attempt) { a.OtherSeries = true })),
+		{"keeps the context in a field",
+			shared.and(together.withLast(func(a *record.Attempt) { a.OtherSeries = true })),
 			fails("op got the context of another series").withFix("do not keep it in a field")},
 		{"keeps the error in a field", shared.and(beside.returns(record.Result{Failed: true, FromOtherSeries: true})),
 			fails("the loop returned the error of another series")},
@@ -64,7 +65,8 @@ func TestSeriesThatDisturbEachOther(t *testing.T) {
 		{"shares a counter", inRounds(waiting(1), 0, 30), fails("made 2 attempt(s) beside others, and 3 alone")},
 		{"shares a result", inRounds(together.returns(noError), 0, 30),
 			fails(`returned nil beside others, and "op failed" alone`)},
-		{"advances a shared backoff", inRounds(waiting(1, 4), 0, 30), fails("waited [1s 4s] beside others, and [1s 2s] alone")},
+		{"advances a shared backoff", inRounds(waiting(1, 4), 0, 30),
+			fails("waited [1s 4s] beside others, and [1s 2s] alone")},
 		{"resets a shared backoff", inRounds(waiting(1, 1), 0, 30), fails("waited [1s 1s] beside others")},
 		{"strays far more often together", inRounds(waiting(1, 4), 5, 64), fails("waited [1s 4s] beside others")},
 
@@ -99,6 +101,7 @@ func TestBackoffThatOutlivesACall(t *testing.T) {
 			loop(play(record.Long).givesUpAfter(), alone, together, later(time.Second)), passes},
 		{"one later call differs", shared.and(later(time.Minute)),
 			undecided("waited otherwise than later ones").wanting(sample.series.Times(samples - 1))},
-		{"all later calls differ", shared.and(later(time.Minute).times(samples)), undecided("the backoff outlives a call")},
+		{"all later calls differ", shared.and(later(time.Minute).times(samples)),
+			undecided("the backoff outlives a call")},
 	})
 }

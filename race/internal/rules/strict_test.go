@@ -10,7 +10,8 @@ func TestNoAttemptOnEndedContext(t *testing.T) {
 	endedEarly := play(record.CancelBeforeStart).end()
 	checkRule(t, "no-attempt-on-ended-context", []example{
 		{"checks first", loop(long, endedEarly.returns(contextError)), passes},
-		{"tries first", loop(long, endedEarly.fail().returns(contextError)), fails("op was called on a context that had")},
+		{"tries first", loop(long, endedEarly.fail().returns(contextError)),
+			fails("op was called on a context that had")},
 		{"not tried", loop(long), notReached},
 	})
 }
@@ -19,7 +20,8 @@ func TestCancelOutranksResult(t *testing.T) {
 	inSuccess := play(record.CancelInAttempt).at(1).succeed().endInAttempt()
 	inLastAttempt := failedAt(record.CancelInAttempt, 3).endInAttempt()
 	checkRule(t, "cancel-outranks-result", []example{
-		{"reports the cancel", loop(long, inSuccess.returns(contextError), inLastAttempt.returns(wrappedError)), passes},
+		{"reports the cancel",
+			loop(long, inSuccess.returns(contextError), inLastAttempt.returns(wrappedError)), passes},
 		{"reports the success", loop(long, inSuccess.returns(noError)), fails("returned nil, which does not lead to")},
 		{"reports exhaustion", loop(long, inLastAttempt.returns(lastError)), fails(`returned "op failed"`)},
 		{"never stops", loop(long, inLastAttempt.fail().returns(lastError)), notReached},

@@ -52,6 +52,6 @@ func clientStopsOnSuccess(v view) Finding {
 
 // rejectedTheBody reports whether the client got a success whole, and returned an error at once.
 func rejectedTheBody(s *record.Series) bool {
-	returnedAtOnce := s.Returned && s.WaitAfterLast() == 0
-	return returnedAtOnce && s.Result.Failed && len(s.Attempts) == s.FirstSuccess()
+	failedAtOnce := s.Result.Failed && s.WaitAfterLast() == 0
+	return failedAtOnce && len(s.Attempts) == s.FirstSuccess()
 }

@@ -13,7 +13,8 @@ func TestStopsOnSuccess(t *testing.T) {
 		{"returns nil at once", loop(long, succeeded.returns(noError)), passes.counting(0, 1)},
 
 		{"tries again", loop(long, succeeded.succeed().returns(noError)), fails("attempt 3 followed a success")},
-		{"waits", loop(long, succeeded.wait(time.Second).returns(noError)), fails("the loop waited 1s after a success")},
+		{"waits", loop(long, succeeded.wait(time.Second).returns(noError)),
+			fails("the loop waited 1s after a success")},
 		{"returns an earlier error", loop(long, succeeded.returns(lastError)),
 			fails(`the loop returned "op failed" after a success`)},
 		{"hangs", loop(long, succeeded.stuck(record.Outlasted)),

@@ -18,12 +18,7 @@ const (
 )
 
 func saneWaits(v view) Finding {
-	f := tally(v.series, func(s *record.Series) breach {
-		if s.Trouble == record.Panicked || hungWhileRetrying(s) {
-			return v.trouble("", s)
-		}
-		return breach{}
-	})
+	f := tally(v.series, v.panickedOrHung)
 	if f.Outcome == Fail {
 		return f
 	}
@@ -45,6 +40,13 @@ func saneWaits(v view) Finding {
 		return schedule
 	}
 	return f
+}
+
+func (v view) panickedOrHung(s *record.Series) breach {
+	if s.Trouble == record.Panicked || hungWhileRetrying(s) {
+		return v.trouble("", s)
+	}
+	return breach{}
 }
 
 // hungWhileRetrying leaves a hang after the context's end, or after a success, to other rules.
@@ -71,7 +73,8 @@ func judgeSchedule(first *record.Series, series record.List) Finding {
 	}
 	runs := series.Count(func(s *record.Series) bool { return s.SucceedAt >= more.SucceedAt })
 	if runs < scheduleRuns {
-		return wanting(more.Times(scheduleRuns-runs), "a wait was shorter than the one before, by jitter or by overflow")
+		return wanting(more.Times(scheduleRuns-runs),
+			"a wait was shorter than the one before, by jitter or by overflow")
 	}
 	s := scheduleOf(series)
 	return gravest([]Finding{judgeZeros(first, s), judgeFall(first, s)})
