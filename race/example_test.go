@@ -2,46 +2,75 @@ package race_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"testing"
 	"time"
 
 	"github.com/retrylab/retrylab/race"
 )
 
-// withRetries stands for your own loop.
-func withRetries(ctx context.Context, attempts int, op func(context.Context) error) error {
-	for n := 1; ; n++ {
-		if err := op(ctx); err == nil || n == attempts {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-	}
-}
+// t stands for the parameter of a test function, which an example does not have.
+var t *testing.T
 
-func TestMyRetry(t *testing.T) {
+// Without its second look at the context, this loop fails no-attempt-after-cancel:
+// when the timer and the context are ready together, select picks either.
+func ExampleCheck() {
 	race.Check(t, func(ctx context.Context, op func(context.Context) error) error {
-		return withRetries(ctx, 5, op) // your loop; op: nil stops, an error retries
-	})
+		for attempt := 1; ; attempt++ {
+			if err := op(ctx); err == nil || attempt == 5 {
+				return err
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(time.Second):
+			}
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+		}
+	}, race.Conclusive())
 }
 
-// A Loop is any retry code behind one signature. In a test, pass it to Check.
-func ExampleLoop() {
-	var loop race.Loop = func(ctx context.Context, op func(context.Context) error) error {
-		return withRetries(ctx, 5, op)
-	}
+// The client under test sends through the one that it is given.
+func ExampleCheckHTTP() {
+	race.CheckHTTP(t, func(ctx context.Context, client *http.Client, url string) error {
+		req, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/orders", nil)
+		if err != nil {
+			return err
+		}
+		resp, err := client.Do(req) // Put your retrying client here, built on this one.
+		if err != nil {
+			return err
+		}
+		defer func() { _ = resp.Body.Close() }()
+		if resp.StatusCode != http.StatusOK {
+			return fmt.Errorf("orders: %s", resp.Status)
+		}
+		_, err = io.Copy(io.Discard, resp.Body)
+		return err
+	}, race.Conclusive())
+}
 
-	ctx, cancel := context.WithCancel(context.Background())
-	fmt.Println(loop(ctx, func(context.Context) error {
-		cancel()
-		return errors.New("busy")
-	}))
-	// Output: context canceled
+// This is the table that Check logs under -v, for a loop with some jitter.
+func ExamplePolicy() {
+	fmt.Println(race.Policy{
+		Attempts: 3,
+		Waits: []race.Span{
+			{Min: time.Second, Max: time.Second},
+			{Min: 1_503_300 * time.Microsecond, Max: 3 * time.Second},
+		},
+
+		LastErrorOnExhaustion: race.Yes, LastErrorOnCancel: race.No, CauseOnCancel: race.No,
+		RetriesTimeout: race.Yes, LaterCallsAlike: race.Yes,
+	})
+	// Output:
+	// attempts                  3
+	// waits                     1s, 1.5s..3s
+	// last error on exhaustion  yes
+	// last error on cancel      no
+	// cause on cancel           no
+	// retries a timeout         yes
+	// later calls alike         yes
 }

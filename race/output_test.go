@@ -32,7 +32,9 @@ func TestWhatTheUserSees(t *testing.T) {
 		{test: "TestAloneChecks", specimen: "unbuffered-result", shows: []string{
 			"--- FAIL: TestAloneChecks/no-goroutine-left", "chan send", "give the channel a buffer",
 		}},
-		{test: "TestAloneChecks", specimen: "deadline-tie-unchecked", shows: []string{"treat a deadline like a cancel"}},
+		{test: "TestAloneChecks", specimen: "deadline-tie-unchecked", shows: []string{
+			"treat a deadline like a cancel",
+		}},
 		{test: "TestAloneChecks", specimen: "never-calls-op", shows: []string{
 			"never calls op", "--- SKIP: TestAloneChecks/sane-waits", "inconclusive: no series got that far",
 		}},

@@ -91,7 +91,7 @@ func (c check) serve(t *testing.T, call child.Call) (r result) {
 }
 
 func encode[T bool | result](value T) json.RawMessage {
-	text, _ := json.Marshal(value) //nolint:errchkjson // Both types are plain data.
+	text, _ := json.Marshal(value) // Both types are plain data.
 	return text
 }
 

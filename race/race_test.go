@@ -3,20 +3,18 @@ package race_test
 import (
 	"context"
 	"math/rand/v2"
-	"os"
-	"regexp"
 	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"github.com/retrylab/retrylab/internal/story"
 	"github.com/retrylab/retrylab/leakcheck"
 	"github.com/retrylab/retrylab/race"
 )
-
-type op = func(context.Context) error
 
 // The pool outlives each check's bubble, and is then used on the real clock.
 func TestExecutorPassesStrict(t *testing.T) {
@@ -59,6 +57,7 @@ func TestWhatCannotWorkIsInconclusive(t *testing.T) {
 }
 
 func TestChannelFromOutsideIsInconclusive(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	closed := make(chan struct{})
 	defer close(closed)
 	for _, v := range race.Evaluate(t, func(ctx context.Context, op op) error {
@@ -104,13 +103,13 @@ func TestUnusualCorrectLoopsAreNotFailed(t *testing.T) {
 		"one attempt": func(ctx context.Context, op op) error { return op(ctx) },
 		"fixed seed, some waits zero": func(ctx context.Context, op op) error {
 			rng := rand.New(rand.NewPCG(1, 2))
-			return spaced(func() time.Duration { return time.Duration(rng.IntN(50)) * time.Millisecond }, func() bool { return true })(ctx, op)
+			jitter := func(int) time.Duration { return time.Duration(rng.IntN(50)) * time.Millisecond }
+			return retrying(200, jitter)(ctx, op)
 		},
-		"rounds of three replicas": func(ctx context.Context, op op) error {
-			n := 0
-			return spaced(func() time.Duration { return time.Duration((n-1)%3/2) * time.Second }, func() bool { n++; return n < 6 })(ctx, op)
-		},
-		"limit varies": spaced(func() time.Duration { return time.Second }, func() bool { return rand.IntN(2) == 0 }),
+		"rounds of three replicas": retrying(6,
+			func(n int) time.Duration { return time.Duration((n-1)%3/2) * time.Second }),
+		"limit varies": spaced(func() time.Duration { return time.Second },
+			func() bool { return rand.IntN(2) == 0 }),
 		"waits first": func(ctx context.Context, op op) error {
 			select {
 			case <-ctx.Done():
@@ -119,26 +118,49 @@ func TestUnusualCorrectLoopsAreNotFailed(t *testing.T) {
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			return withRetries(ctx, 3, op)
+			return retrying(3, aSecond)(ctx, op)
 		},
 	} {
-		for _, v := range race.Evaluate(t, loop) {
-			if v.Outcome == race.Fail {
-				t.Errorf("%s: %s", name, v.Detail)
-			}
-		}
+		t.Run(name, func(t *testing.T) { race.Check(t, loop) })
 	}
 }
 
-func TestReadmeShowsTheExampleThatRuns(t *testing.T) {
-	read := func(name string) string {
-		text, err := os.ReadFile(name)
-		if err != nil {
-			t.Fatal(err)
+func TestConclusiveFailsOnlyWhatIsUndecided(t *testing.T) {
+	outcomes := func(loop race.Loop) map[string]race.Outcome {
+		byRule := map[string]race.Outcome{}
+		for _, v := range race.Evaluate(t, loop, race.Conclusive()) {
+			if byRule[v.Rule] = v.Outcome; v.Broken != 0 {
+				t.Errorf("a correct loop broke a rule: %+v", v)
+			}
 		}
-		return regexp.MustCompile(`(?s)func TestMyRetry.*?\n}`).FindString(strings.ReplaceAll(string(text), "\r", ""))
+		return byRule
 	}
-	if readme, example := read("../README.md"), read("example_test.go"); readme == "" || readme != example {
-		t.Errorf("README.md has\n%s\nexample_test.go has\n%s", readme, example)
+	neverRetries, endless := outcomes(retrying(1, aSecond)), outcomes(retrying(noLimit, aSecond))
+	if neverRetries["cancel-ends-wait"] != race.Fail || neverRetries["stops-on-success"] != race.Pass {
+		t.Errorf("a loop that never retries got %v", neverRetries)
 	}
+	if endless["cancel-ends-wait"] != race.Pass || endless["no-wait-after-last"] != race.Inconclusive {
+		t.Errorf("an endless loop got %v", endless)
+	}
+}
+
+func TestGoroutinesThatCanEndDoNotStay(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	verdicts := race.Evaluate(t, func(ctx context.Context, op op) error {
+		go func() { <-ctx.Done() }()
+		go time.Sleep(48 * time.Hour)
+		return retrying(3, aSecond)(ctx, op)
+	})
+	if got := outcomeOf("no-goroutine-left", verdicts); got != race.Fail {
+		t.Errorf("no-goroutine-left is %s, want fail", got)
+	}
+}
+
+func outcomeOf(rule string, verdicts []race.Verdict) race.Outcome {
+	for _, v := range verdicts {
+		if v.Rule == rule {
+			return v.Outcome
+		}
+	}
+	return ""
 }

@@ -20,7 +20,8 @@ func TestStress(t *testing.T) {
 	if *stressSeries < stress.MinSeries {
 		t.Fatalf("%d series are too few to show anything; ask for at least %d", *stressSeries, stress.MinSeries)
 	}
-	report := stress.Run(retry.RunLabelRetries, stress.Config{Series: *stressSeries, Seed: *stressSeed}, func(story stress.Tally) {
+	config := stress.Config{Series: *stressSeries, Seed: *stressSeed}
+	report := stress.Run(retry.RunLabelRetries, config, func(story stress.Tally) {
 		t.Logf("%s: %d series done", story.Story, story.Series)
 	})
 	t.Log("\n" + report.Table())
@@ -35,7 +36,8 @@ func TestStress(t *testing.T) {
 		verdict = "FAIL"
 	}
 	evidence.Save(t, report)
-	evidence.SaveText(t, "race.md", fmt.Sprintf("## Race stress: %s\n\n%s%s\nReproduce with `%s`.\n", verdict, failure, report.Table(), rerun))
+	evidence.SaveText(t, "race.md",
+		fmt.Sprintf("## Race stress: %s\n\n%s%s\nReproduce with `%s`.\n", verdict, failure, report.Table(), rerun))
 }
 
 func TestErrIsReadAfterEverySelect(t *testing.T) {

@@ -48,7 +48,7 @@ func start(testName string) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(binary, arguments(testName)...) //nolint:noctx,gosec // This binary; stop ends it.
+	cmd := exec.Command(binary, arguments(testName)...)
 	cmd.Dir = startup.dir
 	// The detector would otherwise sleep for a second on exit.
 	cmd.Env = append(slices.Clone(startup.env),

@@ -99,7 +99,9 @@ var unusableHints = []string{"soon", "-5", "9223372037", "9223372036854775807"}
 
 func (l *lab) tryUnusableHints(status int) {
 	// The horizon ends a series that takes a huge hint at its word.
-	plan := record.Plan{Experiment: record.NoHint, SucceedAt: 2, Horizon: time.Hour, Failure: record.Reply{Status: status}}
+	plan := record.Plan{
+		Experiment: record.NoHint, SucceedAt: 2, Horizon: time.Hour, Failure: record.Reply{Status: status},
+	}
 	l.repeat(record.HintRuns, plan)
 	soonest := record.SoonestRetry(l.evidence.Series.Of(record.NoHint).Under(plan.Failure))
 

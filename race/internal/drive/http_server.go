@@ -29,8 +29,9 @@ func Client(call func(context.Context, *http.Client, string) error, bodies Bodie
 				time.Sleep(time.Until(time.Now().Add(time.Second).Truncate(time.Second)))
 			}
 			network := newPipes()
-			server := &http.Server{Handler: handler{s, bodies}, ErrorLog: log.New(io.Discard, "", 0)} //nolint:gosec // In memory.
-			go server.Serve(network)                                                                  //nolint:errcheck // It ends with ErrServerClosed.
+			server := &http.Server{Handler: handler{s, bodies}, ErrorLog: log.New(io.Discard, "", 0)}
+
+			go server.Serve(network) //nolint:errcheck // It ends with ErrServerClosed.
 			watcher := newWatcher(s, &http.Transport{DialContext: network.dial})
 			tidy := func() {
 				_ = server.Close() // Closing pipes cannot fail.

@@ -51,7 +51,7 @@ func (w *watcher) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp.Request = req
 	n, err := strconv.Atoi(resp.Header.Get(attemptHeader))
 	if err != nil {
-		return resp, nil //nolint:nilerr // The server refused it as malformed, so it was no attempt.
+		return resp, nil // The server refused it as malformed, so it was no attempt.
 	}
 	w.follow(n, resp)
 	if s.plan.Is(record.CancelAtResponse) && n == s.plan.N {

@@ -31,7 +31,10 @@ func correctClients() []Client {
 			return (&http.Client{Transport: c.Transport, Timeout: 10 * time.Second}).Do(req)
 		})), unsafeRule),
 		control("clones-the-transport", clonesTransport, unsafeRule, closed),
-		{Name: "never-sends", Undecidable: true, Call: func(context.Context, *http.Client, string) error { return nil }},
+		{
+			Name: "never-sends", Undecidable: true,
+			Call: func(context.Context, *http.Client, string) error { return nil },
+		},
 	}
 }
 

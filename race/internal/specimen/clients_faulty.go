@@ -33,8 +33,10 @@ func faultyClients() []Client {
 		fault("body-resent-empty", sameRequest, onRetry(func(req *http.Request) { setBody(req, "") })),
 		fault("body-made-anew", sameRequest, onRetry(func(req *http.Request) { setBody(req, `{"weight":4}`) })),
 		fault("query-grows", sameRequest, onRetry(func(req *http.Request) { req.URL.RawQuery += "&page=1" })),
-		fault("new-key-per-attempt", sameKey, onRetry(func(req *http.Request) { req.Header.Set(keyHeader, rand.Text()) })),
-		fault("key-dropped", sameKey, retrying(wasRefused), onRetry(func(req *http.Request) { req.Header.Del(keyHeader) })),
+		fault("new-key-per-attempt", sameKey,
+			onRetry(func(req *http.Request) { req.Header.Set(keyHeader, rand.Text()) })),
+		fault("key-dropped", sameKey, retrying(wasRefused),
+			onRetry(func(req *http.Request) { req.Header.Del(keyHeader) })),
 
 		fault("post-repeated-after-loss", unsafeRule, withoutKey, retrying(alsoAfter(0))),
 		fault("post-repeated-after-504", unsafeRule, withoutKey, retrying(alsoAfter(http.StatusGatewayTimeout))),
@@ -58,8 +60,10 @@ func faultyClients() []Client {
 			return parseHint(h)
 		})),
 
-		fault("failures-left-open", closed, leavesOpen(func(r *http.Response) bool { return r.StatusCode != http.StatusOK })),
-		fault("final-status-left-open", closed, leavesOpen(func(r *http.Response) bool { return r.StatusCode/100 == 4 })),
+		fault("failures-left-open", closed,
+			leavesOpen(func(r *http.Response) bool { return r.StatusCode != http.StatusOK })),
+		fault("final-status-left-open", closed,
+			leavesOpen(func(r *http.Response) bool { return r.StatusCode/100 == 4 })),
 		fault("left-open-when-cancelled", closed,
 			leavesOpen(func(r *http.Response) bool { return r.Request.Context().Err() != nil })),
 		fault("retries-422", finalStatus,

@@ -55,7 +55,7 @@ func startsWorker() loopFunc {
 	events := sync.OnceValue(func() chan<- string {
 		events := make(chan string)
 		go func() {
-			for range events { //nolint:revive // It stands for a metrics worker.
+			for range events { // It stands for a metrics worker.
 			}
 		}()
 		return events

@@ -23,11 +23,12 @@ func faultyDeadlines() []Loop {
 			}
 			return err
 		})}.run),
-		fault("attempt-outlives-deadline", "attempt-sees-cancel", around(parts{}.run, func(ctx context.Context, op opFunc) error {
-			deaf, stop := withoutDeadline(ctx)
-			defer stop()
-			return op(deaf)
-		})),
+		fault("attempt-outlives-deadline", "attempt-sees-cancel",
+			around(parts{}.run, func(ctx context.Context, op opFunc) error {
+				deaf, stop := withoutDeadline(ctx)
+				defer stop()
+				return op(deaf)
+			})),
 	}
 }
 

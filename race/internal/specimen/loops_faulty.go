@@ -20,7 +20,8 @@ func faultyLoops() []Loop {
 		fault("no-check-jittered-in-helper", noAttempt, parts{delay: fullJitter, wait: uncheckedHelperWait}.run),
 		fault("no-check-on-kept-done", noAttempt, keepsDone(cappedDoubling, false)),
 		fault("no-check-jittered-on-kept-done", noAttempt, keepsDone(fullJitter, false)),
-		fault("no-check-jittered-on-derived-context", noAttempt, withinADay(parts{delay: fullJitter, wait: uncheckedWait}.run)),
+		fault("no-check-jittered-on-derived-context", noAttempt,
+			withinADay(parts{delay: fullJitter, wait: uncheckedWait}.run)),
 		fault("no-check-at-wait-300", noAttempt, parts{limit: -1, delay: oddAt(300), wait: uncheckedAt(oddDelay)}.run),
 		fault("no-check-at-last-wait", noAttempt,
 			parts{limit: 25, delay: func(n int) time.Duration { return time.Duration(n) }, wait: uncheckedAt(24)}.run),
@@ -75,7 +76,8 @@ func faultyLoops() []Loop {
 			return ctx.Err()
 		}),
 
-		fault("jitter-panics-on-tiny-range", sane, parts{delay: func(n int) time.Duration { return rand.N(time.Duration(n) / 2) }}.run),
+		fault("jitter-panics-on-tiny-range", sane,
+			parts{delay: func(n int) time.Duration { return rand.N(time.Duration(n) / 2) }}.run),
 		fault("drains-fired-timer", sane, parts{wait: drainsFiredTimer}.run),
 		fault("panics-on-own-goroutine", sane, parts{wait: func(ctx context.Context, d time.Duration) error {
 			time.AfterFunc(d/2, func() { panic("no logger") })

@@ -14,8 +14,10 @@ func faultySchedules() []Loop {
 	return []Loop{
 		schedule("no-limit-and-no-wait", -1, fixed(0)),
 		schedule("doubling-overflows", -1, overflowing),
-		schedule("doubling-overflows-jittered", 50, func(n int) time.Duration { return overflowing(n) + rand.N(baseDelay) }),
-		schedule("doubling-overflows-to-a-floor", -1, func(n int) time.Duration { return max(overflowing(n), time.Millisecond) }),
+		schedule("doubling-overflows-jittered", 50,
+			func(n int) time.Duration { return overflowing(n) + rand.N(baseDelay) }),
+		schedule("doubling-overflows-to-a-floor", -1,
+			func(n int) time.Duration { return max(overflowing(n), time.Millisecond) }),
 		schedule("overflows-behind-floor-and-jitter", -1, func(n int) time.Duration {
 			return max(overflowing(n), 2*time.Second) + rand.N(3*time.Second)
 		}),
