@@ -1,69 +1,67 @@
 // Retryvet finds faulty retry and polling loops.
 //
-//	retryvet [-ties] [-list] [-tests] [-generated] [-json] packages
+//	retryvet [-ties] [-list] [-tests] [-generated] [-json] [-tags list] packages
 //	go vet -vettool=$(command -v retryvet) packages
 //
 // It exits with 3 if it found a fault, and with 1 if it could not check every package.
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
-
-	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/analysis/singlechecker"
 
 	"github.com/retrylab/retrylab/cmd/retryvet/analyzer"
 )
 
+// The exit codes are those of the analysis framework's drivers.
+const (
+	exitClean     = 0
+	exitUnchecked = 1
+	exitUsage     = 2
+	exitFaulty    = 3
+)
+
 func main() {
-	a := analyzer.Analyzer
-	// Test files are skipped unless -tests is given, so the driver need not compile them.
-	os.Args = slices.Insert(os.Args, 1, "-test=false")
-	alsoSet(a.Flags.Lookup("tests"), "test", "true")
-	// A list is printed as it is made, so the driver must take the packages in order.
-	alsoSet(a.Flags.Lookup("list"), "debug", "p")
-
-	run := a.Run
-	a.Run = func(pass *analysis.Pass) (any, error) {
-		if isOn("list") && !isOn("json") && !isUnderGoVet() {
-			// A list is output, not a failure: it goes to stdout and leaves the exit code alone.
-			pass.Report = func(d analysis.Diagnostic) { fmt.Printf("%s: %s\n", pass.Fset.Position(d.Pos), d.Message) }
-		}
-		return run(pass)
+	if lastArg := os.Args[len(os.Args)-1]; isCalledByGoVet(lastArg) {
+		serveGoVet(lastArg)
 	}
-	singlechecker.Main(a)
+	os.Exit(runCommand(os.Args[1:]))
 }
 
-func isOn(name string) bool { return flag.Lookup(name).Value.String() == "true" }
-
-func isUnderGoVet() bool { return strings.HasSuffix(flag.Arg(0), ".cfg") }
-
-// alsoSet makes turning on one of the analyzer's flags set one of the driver's too.
-func alsoSet(own *flag.Flag, driverFlag, value string) {
-	own.Value = &linkedFlag{own.Value, driverFlag, value}
-}
-
-type linkedFlag struct {
-	own               flag.Value
-	driverFlag, value string
-}
-
-func (f *linkedFlag) IsBoolFlag() bool { return true }
-
-func (f *linkedFlag) String() string {
-	if f.own == nil {
-		return "false" // Package flag asks the zero value, to see whether the default is worth printing.
+func runCommand(args []string) int {
+	flags := flag.NewFlagSet("retryvet", flag.ExitOnError)
+	analyzer.Analyzer.Flags.VisitAll(func(f *flag.Flag) { flags.Var(f.Value, f.Name, f.Usage) })
+	asJSON := flags.Bool("json", false, "print the findings as JSON, and exit with 0 even if there are some")
+	tags := flags.String("tags", "", "a comma-separated `list` of build tags")
+	flags.Usage = func() {
+		fmt.Fprintf(os.Stderr, "retryvet: %s\n\nUsage: retryvet [flags] packages\n\n", analyzer.Analyzer.Doc)
+		flags.PrintDefaults()
 	}
-	return f.own.String()
+	if err := flags.Parse(args); err != nil || flags.NArg() == 0 {
+		flags.Usage()
+		return exitUsage
+	}
+
+	found, err := vet(flags.Args(), *tags)
+	code := exitClean
+	switch {
+	case *asJSON:
+		err = errors.Join(err, found.printJSON(os.Stdout))
+	case isOn("list"):
+		found.printText(os.Stdout)
+	case len(found) > 0:
+		found.printText(os.Stderr)
+		code = exitFaulty
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "retryvet: not every package was checked:", err)
+		return exitUnchecked
+	}
+	return code
 }
 
-func (f *linkedFlag) Set(text string) error {
-	if err := f.own.Set(text); err != nil || f.String() != "true" {
-		return err
-	}
-	return flag.Set(f.driverFlag, f.value)
+func isOn(analyzerFlag string) bool {
+	return analyzer.Analyzer.Flags.Lookup(analyzerFlag).Value.String() == "true"
 }

@@ -31,21 +31,16 @@ type result struct {
 	exitCode       int
 }
 
-// run runs a command in testdata, and makes the paths in its output relative.
+// run runs a command in testdata.
 func run(t *testing.T, name string, args ...string) result {
 	t.Helper()
-	dir, err := filepath.Abs("testdata")
-	if err != nil {
-		t.Fatal(err)
-	}
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), name, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
+	cmd.Dir, cmd.Stdout, cmd.Stderr = "testdata", &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
-	relative := strings.NewReplacer(dir+string(filepath.Separator), "").Replace
-	return result{relative(stdout.String()), relative(stderr.String()), cmd.ProcessState.ExitCode()}
+	return result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
 func readmeOutput(t *testing.T) string {
@@ -99,13 +94,34 @@ func TestExitCodes(t *testing.T) {
 		{"./clean", 0, ""},
 		{"-tests ./clean", 3, "clean_test.go:10:3: cancel-ends-wait"},
 		{"./broken ./clean", 1, "undefined: missing"},
+		{"./broken ./upload", 1, "no-wait-after-last"},
+		{"./brokentest", 0, ""},
+		{"./tagged", 0, ""},
+		{"-tags extra ./tagged", 3, "extra.go:12:3: cancel-ends-wait"},
 		{"./absent", 1, "absent"},
 		{"example/absent/...", 1, "matched no packages"},
+		{"", 2, "Usage"},
 		{"-typo ./clean", 2, "-typo"},
 	} {
 		got := run(t, retryvet, strings.Fields(c.args)...)
 		if got.exitCode != c.exitCode || !strings.Contains(got.stderr, c.stderr) {
 			t.Errorf("retryvet %s: got %+v, want exit code %d and %q", c.args, got, c.exitCode, c.stderr)
+		}
+	}
+}
+
+func TestVerdictDoesNotDependOnEarlierRuns(t *testing.T) {
+	// go vet's cache is keyed by the directory too, so it has never seen this copy.
+	dir := t.TempDir()
+	if err := os.CopyFS(filepath.Join(dir, "testdata"), os.DirFS("testdata")); err != nil {
+		t.Fatal(err)
+	}
+	faulty := result{stderr: readmeOutput(t), exitCode: 3}
+	t.Chdir(dir)
+	for i, pkg := range []string{"./caller", "./upload", "./caller"} {
+		want := map[string]result{"./upload": faulty}[pkg]
+		if got := run(t, retryvet, pkg); got != want {
+			t.Errorf("run %d, on %s: got %+v\nwant %+v", i+1, pkg, got, want)
 		}
 	}
 }

@@ -1,0 +1,3 @@
+package brokentest
+
+var _ = missing

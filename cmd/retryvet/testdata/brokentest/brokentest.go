@@ -1,0 +1,2 @@
+// Package brokentest compiles, but its test does not.
+package brokentest

@@ -1,0 +1,2 @@
+// Package tagged has a fault only under a build tag.
+package tagged
