@@ -110,6 +110,7 @@ func TestNeverWoke(t *testing.T) {
 func TestMerelyLong(t *testing.T) {
 	checkPredicate(t, (*Series).MerelyLong, cases{
 		"a minute after a second": {Attempts: twoFailures, Trouble: Outlasted, TroubleAt: time.Minute},
+		"the steepest growth":     {Attempts: twoFailures, Trouble: Outlasted, TroubleAt: 1001 * time.Second},
 		"ticking through it":      {Attempts: twoFailures, Trouble: Spinning, TroubleAt: time.Minute},
 	}, cases{
 		"an hour after a second": {Attempts: twoFailures, Trouble: Outlasted, TroubleAt: time.Hour},

@@ -84,6 +84,8 @@ func TestCancelIsReported(t *testing.T) {
 		{"returns it with no attempt, and no control run to go by",
 			loop(play(record.Long).fail().stuck(record.Panicked), endedEarly.returns(lastError)), hidden},
 		{"returns it in a tie", correct.and(tied(record.TieByClock, 1).returns(lastError)), hidden},
+		{"a wait that a cancel cut short is no jitter",
+			correct.and(cancelled.fail().returns(lastError), tied(record.TieByClock, 1).returns(lastError)), hidden},
 		{"returns it at a deadline only",
 			correct.and(failedAt(record.DeadlineInWait, 1).wait(1).end().returns(lastError)),
 			fails(`does not lead to "context deadline exceeded"`).withFix(deadlineFix)},

@@ -24,6 +24,12 @@ func TestNoGoroutineLeft(t *testing.T) {
 
 		{"leaves one each time", correct.and(leak.times(2)), left.counting(2, 4)},
 		{"leaves one on a live context", loop(leaving(long, "select").times(2)), left},
+		{"leaves one in ties, after a success, and after slow attempts",
+			correct.and(leak.inEach(record.TieByClock, record.FindDoneCall, record.Success, record.Slow)...),
+			left.counting(4, 6)},
+		{"a client leaves one after some replies", client(sends(unavailable, get, get)).and(
+			leaving(sends(lost, get), "select").inEach(record.Replies, record.FinalStatus)...),
+			fails("still there after the client returned").counting(2, 3)},
 		{"leaves a sender", correct.and(leaving(stopsInWait(2), "chan send (durable)").times(2)),
 			left.withFix("give the channel a buffer")},
 		{"leaves a sleeper", correct.and(leaving(stopsInWait(2), "sleep").times(2)),
@@ -47,6 +53,9 @@ func TestNoGoroutineStarted(t *testing.T) {
 		{"starts none", loop(long, stopsInWait(1).times(recounts)), passes},
 		{"starts some whenever it is cancelled", loop(long, starting(stopsInWait(1)).times(recounts)),
 			fails("the loop started 2 goroutine(s)").counting(recounts, recounts+1)},
+		{"starts some on the other ways out", loop(long).and(starting(long).times(recounts).
+			inEach(record.Success, record.CancelBeforeStart, record.CancelInAttempt)...),
+			fails("the loop started 2 goroutine(s)").counting(3*recounts, 3*recounts+1)},
 		{"a start that is once absent was not the loop's",
 			loop(long, starting(stopsInWait(1)).times(recounts), stopsInWait(1)), passes},
 		{"nor is one that was too seldom recounted", loop(long, starting(stopsInWait(1)).times(recounts-1)), passes},

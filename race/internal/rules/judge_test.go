@@ -58,6 +58,8 @@ func TestNoRuleIsDecidedWithoutEvidence(t *testing.T) {
 		{"no series of a client", client(), notReached},
 		{"an injected clock", loop(onInjectedClock), undecided("injected clock")},
 		{"time stopped at once", loop(onRealSocket.in(record.Long)), undecided("virtual time stopped")},
+		{"time stopped in the long series only", loop(onRealSocket.in(record.Long), long.in(record.Control)),
+			undecided("virtual time stopped")},
 		{"no request",
 			client(sendsElsewhere.returns(noError), sendsElsewhere.in(record.ValidHint).stuck(record.Panicked),
 				sendsElsewhere.in(record.CancelInWait).end().returns(lastError)), undecided("no request came through")},
@@ -90,6 +92,10 @@ func TestLoopRuleUnderEachFailure(t *testing.T) {
 			fails("the client gave up and returned nil").withFix("return the last attempt's error")},
 	})
 	checkRule(t, "cancel-is-reported", []example{
+		{"hides a cancel in an attempt that it would have retried",
+			after503.and(play(record.CancelInAttempt).at(1).under(unavailable).fail().endInAttempt().
+				returns(lastError)),
+			fails(`the client returned "op failed"`)},
 		{"hides the cancel after a lost connection", after503.and(retries(lost), cancelled(lost).returns(lastError)),
 			fails(`the client returned "op failed"`)},
 	})

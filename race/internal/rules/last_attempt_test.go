@@ -14,6 +14,9 @@ func TestNoWaitAfterLast(t *testing.T) {
 		{"returns nil", loop(thirdFailed.fail().returns(noError)),
 			fails("the loop gave up and returned nil").withFix("return the last attempt's error")},
 		{"has no limit", loop(thirdFailed.succeed().returns(noError)), doesNotApply("still retrying at attempt 3")},
+		{"only the long series shows that it has none",
+			loop(play(record.Control).succeed().returns(noError), thirdFailed.succeed().returns(noError)),
+			doesNotApply("still retrying at attempt 3")},
 		{"never got to its limit", loop(thirdFailed.stuck(record.Outlasted)), undecided("never seen to give up")},
 	})
 }

@@ -25,6 +25,8 @@ func TestNoAttemptAfterCancel(t *testing.T) {
 
 	checkRule(t, "no-attempt-after-cancel", []example{
 		{"always stops", stopsAlways, passes.counting(0, 6)},
+		{"retries, and gives up before the context ends",
+			stopsAlways.and(play(record.CancelInWait).at(2).givesUpAfter(time.Second)), passes},
 		{"makes one attempt on an ended context", stopsAlways.and(endedEarly.fail().returns(contextError)), passes},
 		{"starts an attempt at the very instant of the deadline",
 			stopsAlways.and(atDeadline.succeed().returns(noError)), passes},
@@ -71,6 +73,8 @@ func TestLostTies(t *testing.T) {
 		{"holds back after the timer of a deaf select",
 			stopsUnlessTied.and(deaf.wait(2 * time.Second).returns(contextError)), passes},
 		{"hears the cancel beside a deaf select", stopsUnlessTied.and(deaf.returns(contextError)), noTie},
+		{"returning late from a plain cancel is no tie",
+			stopsUnlessTied.and(failedAt(record.CancelInWait, 2).end().wait(time.Second).returns(contextError)), noTie},
 		{"gives up before a deaf select",
 			stopsUnlessTied.and(play(record.TieByDeafSelect).at(2).wait(1).givesUpAfter()),
 			noTie},

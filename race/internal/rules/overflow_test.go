@@ -46,6 +46,11 @@ func TestWaitsOfZero(t *testing.T) {
 		{"never waits again", always(seconds(1, 2, 0, 0)), fails("wait 3 collapsed to zero, as did 1 later ones")},
 		{"stops waiting for good, after a first retry at once", always(seconds(0, 1), repeated(32, 0)), collapsed},
 		{"zeros keep coming after a climb", always(seconds(1, 2, 3, 4, 0, 5, 0, 0, 5)), collapsed},
+		{"control runs that go as far count as samples", loop(play(record.Long).givesUpAfter(seconds(1, 2, 0, 0)...),
+			play(record.Control).givesUpAfter(seconds(1, 2, 0, 0)...).times(31)), collapsed},
+		{"three series in four got as far as the zeros", loop(
+			play(record.Long).givesUpAfter(seconds(1, 2, 0, 0)...).times(24),
+			play(record.Sample).givesUpAfter(seconds(1, 2)...).times(8)), collapsed.counting(24, 24)},
 		{"the last of many waits is zero", always(repeated(8, 1), seconds(0)), collapsed},
 
 		{"jitter made one wait zero", usually(seconds(1, 0, 0), seconds(1, 1, 1)), passes},
@@ -80,13 +85,17 @@ func TestWaitsThatFall(t *testing.T) {
 		{"falls where 32 bits of milliseconds end", always(backoff(2, 22), seconds(1)), overflows},
 		{"falls where a multiplier of 32 bits ends", always(backoff(2, 31), seconds(1)), overflows},
 		{"starts over where 32 bits end", always(backoff(2, 22), climb), undecided("starts over at wait 23")},
+		{"starts over there, for three waits", always(backoff(2, 22), climb[:3]), undecided("starts over at wait 23")},
 		{"falls once anywhere else", always(backoff(2, 26), seconds(1)), passes},
 		{"dips by less than a tenth", always(backoff(2, 34), seconds(55)), passes},
+		{"dips by a tenth", always(backoff(2, 34), seconds(54)), passes},
 		{"jitter made one series fall", usually(append(backoff(2, 34), time.Second), backoff(2, 35)), passes},
 		{"jitter made one series peak",
 			usually(slices.Concat(backoff(2, 33), seconds(600, 60)), backoff(2, 35)), passes},
 
 		{"falls late, to a level floor", always(backoff(2, 26), floor), overflows},
+		{"falls just late enough", always(backoff(2, 20), floor), overflows},
+		{"falls late, to a floor with jitter", always(backoff(2, 26), twice(2, 1, 2, 1)), overflows},
 		{"falls early, as a table of waits may", always(climb, floor), passes},
 		{"falls late, for a few waits", always(backoff(2, 26), floor[1:]), passes},
 		{"falls late, and recovers", always(backoff(2, 26), seconds(1), repeated(8, 60)), passes},
@@ -95,12 +104,17 @@ func TestWaitsThatFall(t *testing.T) {
 		{"falls late, after tiny steps up", always(seconds(50, 51, 52), repeated(23, 60), floor), passes},
 
 		{"flickers", always(climb, twice(1, 8)), overflows},
+		{"flickers, having grown by half", always(seconds(4, 4.5, 5, 6), twice(1, 6)), overflows},
+		{"flickers in a quarter of its waits", always(climb, twice(1, 1, 8), repeated(10, 8)), overflows},
 		{"dips once", always(climb, seconds(1, 1, 8, 8)), passes},
 		{"dips twice in many waits", always(climb, twice(1, 8), repeated(12, 8)), passes},
 		{"resets its backoff, again and again", always(climb, climb, climb), passes},
 		{"is back at the top too soon for a reset", always(climb, twice(1, 2, 8)), overflows},
 		{"falls further, unlike a reset", always(climb, twice(2, 1, 4, 8)), overflows},
 		{"rises and falls, unlike a reset", always(climb, twice(1, 4, 2, 8)), overflows},
+		{"stays level at first, unlike a reset", always(climb, twice(1, 1, 2, 8)), overflows},
+		{"levels off, unlike a reset", always(climb, twice(1, 2, 2, 8)), overflows},
+		{"rises by a tenth, unlike a reset", always(climb, twice(1, 1.05, 1.1, 8)), overflows},
 		{"barely rises, unlike a reset", always(climb, twice(1, 1.01, 1.02, 8)), overflows},
 	})
 }

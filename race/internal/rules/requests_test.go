@@ -29,10 +29,6 @@ func sends(reply record.Reply, requests ...record.Exchange) story {
 	return s.returns(lastError)
 }
 
-func (s story) in(e record.Experiment) story {
-	return s.with(func(r *record.Series) { r.Experiment = e })
-}
-
 func unwatched(request record.Exchange) record.Exchange {
 	return changed(request, func(e *record.Exchange) { e.Watched = false })
 }
@@ -47,6 +43,7 @@ func TestSameRequest(t *testing.T) {
 
 	checkRule(t, "same-request", []example{
 		{"repeats a POST", client(sends(unavailable, post, post, post)), passes},
+		{"a series with no request is passed over", client(sends(lost), sends(unavailable, post, post)), passes},
 		{"repeats a GET", client(sends(unavailable, get, get)), passes},
 
 		{"changes the method", thirdIs(func(e *record.Exchange) { e.Method = "GET" }),
@@ -152,6 +149,10 @@ func TestBodiesClosed(t *testing.T) {
 		{"not when cancelled",
 			client(sends(unavailable, get, get), sends(unavailable, open).in(record.CancelAtResponse)),
 			fails("was still open").counting(1, 2)},
+		{"not on any other way out", client(sends(unavailable, get, get)).and(
+			sends(unavailable, open).inEach(record.CancelInWait, record.Success, record.Replies,
+				record.FinalStatus, record.ValidHint)...),
+			fails("was still open").counting(5, 6)},
 		{"clones the Transport", client(sends(unavailable, unwatched(get))),
 			undecided("no response could be followed")},
 		{"never returns", client(play(record.Long).under(unavailable).sending(open).fail().stuck(record.Panicked)),

@@ -34,6 +34,9 @@ func TestRetryAfter(t *testing.T) {
 
 	checkRule(t, "retry-after", []example{
 		{"comes back on time", retrying.and(inSeconds.comesBackAfter(5 * time.Second)), passes.counting(0, 2)},
+		{"a hang in a long series is another rule's business",
+			retrying.and(inSeconds.returns(lastError), play(record.Long).under(lost).fail().stuck(record.Outlasted)),
+			passes},
 		{"comes back late", retrying.and(asDate.comesBackAfter(time.Minute)), passes},
 		{"gives up", retrying.and(inSeconds.returns(lastError)), passes},
 
@@ -83,11 +86,17 @@ func TestUnusableRetryAfter(t *testing.T) {
 		{"takes a malformed hint for its least wait",
 			backsOff.and(badHint.comesBackAfter(time.Millisecond).times(runs)),
 			fails("Retry-After: soon, the client came back after 1ms").withFix(fix)},
+		{"is compared only with its waits after the same status",
+			backsOff.and(play(record.NoHint).under(record.Reply{Status: 429}).fail().comesBackAfter(0),
+				atOnce.times(runs)),
+			fails("came back after 0s").withFix(fix)},
 		{"retries only when told, and overflows", onlyWhenTold.and(atOnce.times(runs)),
 			fails("came back after 0s").withFix(fix)},
 		{"panics", backsOff.and(hugeHint.stuck(record.Panicked)),
 			fails("after 503 with Retry-After: 9223372037, the client panics").withFix(fix)},
 
+		{"hangs with no hint", obeying.and(atOnce, noHint.stuck(record.Outlasted)),
+			undecided("after 503, the client is still blocked")},
 		{"spins", backsOff.and(limitedToAnHour.stuck(record.Spinning)), undecided("later hints were not tried")},
 	})
 }

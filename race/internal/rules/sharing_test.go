@@ -101,6 +101,8 @@ func TestBackoffThatOutlivesACall(t *testing.T) {
 			loop(play(record.Long).givesUpAfter(), alone, together, later(time.Second)), passes},
 		{"one later call differs", shared.and(later(time.Minute)),
 			undecided("waited otherwise than later ones").wanting(sample.series.Times(samples - 1))},
+		{"a control run is a later call too", shared.and(later(time.Minute).in(record.Control)),
+			undecided("waited otherwise than later ones").wanting(sample.series.Times(samples - 1))},
 		{"all later calls differ", shared.and(later(time.Minute).times(samples)),
 			undecided("the backoff outlives a call")},
 	})

@@ -61,6 +61,19 @@ func (s story) times(n int) story {
 	return s
 }
 
+// in moves the series to another experiment.
+func (s story) in(e record.Experiment) story {
+	return s.with(func(r *record.Series) { r.Experiment = e })
+}
+
+// inEach is the same series in each of the experiments.
+func (s story) inEach(experiments ...record.Experiment) (stories []story) {
+	for _, e := range experiments {
+		stories = append(stories, s.in(e))
+	}
+	return stories
+}
+
 // at plans the context's end for attempt or wait n, and a success for the next attempt.
 func (s story) at(n int) story {
 	s.series.N = n

@@ -33,6 +33,7 @@ func TestExactContextError(t *testing.T) {
 	checkRule(t, "exact-context-error", []example{
 		{"returns ctx.Err()", loop(long, cancelled.returns(contextError)), passes},
 		{"wraps it", loop(long, cancelled.returns(wrappedError)), fails("(*fmt.wrapError), not ctx.Err() itself")},
+		{"wraps it in a tie", loop(long, tied(record.TieByClock, 1).returns(wrappedError)), fails("not ctx.Err()")},
 		{"returns the cause", loop(long, cancelled.returns(causeError)), fails("not ctx.Err() itself")},
 		{"was never cut short", loop(long, failedAt(record.CancelInAttempt, 3).end().returns(lastError)), notReached},
 	})

@@ -46,6 +46,8 @@ func TestClientStopsOnSuccess(t *testing.T) {
 		{"panics", retrying.and(bodyOnItsWay.stuck(record.Panicked)),
 			fails("after a success, the client panics").withFix("see the stack")},
 
+		{"no success was seen after a lost connection", retrying.and(succeeded.returns(noError), sends(lost, get, get)),
+			notReached},
 		{"takes no 200 as a success", retrying.and(succeeded.returns(badBody)),
 			undecided(`returned "no id" after every 200, even a first; if it needs a body of its own shape`)},
 		{"no attempt succeeded", retrying, notReached},

@@ -20,6 +20,10 @@ func TestPanicsAndHangs(t *testing.T) {
 			fails("the loop panics").withFix("see the stack")},
 		{"panics when cancelled", loop(long, cancelled.stuck(record.Panicked)),
 			fails("panics").withFix("see the stack")},
+		{"panics in a tie", loop(long, tied(record.TieByClock, 1).stuck(record.Panicked)),
+			fails("panics").withFix("see the stack")},
+		{"panics after a success", loop(long, play(record.Success).succeed().stuck(record.Panicked)),
+			fails("panics").withFix("see the stack")},
 		{"calls t.Fatal", loop(retrying.stuck(record.Exited)), fails("runtime.Goexit").withFix("do not call t.Fatal")},
 		{"deadlocks", loop(retrying.stuck(record.Deadlocked)), fails("hangs").withFix("release the lock")},
 		{"spins", loop(retrying.stuck(record.Spinning)), fails("spins").withFix("instead of polling")},
@@ -70,12 +74,16 @@ func TestWhatOneSeriesShowsOfTheWaits(t *testing.T) {
 	checkRule(t, "sane-waits", []example{
 		{"grows to a cap", once(capped), passes},
 		{"falls back to its floor for good", once(capped, repeated(32, 1)), collapsed},
+		{"does so after as few rises and waits as will do",
+			once(seconds(1, 2, 4, 8), repeated(28, 60), repeated(32, 1)), collapsed},
+		{"falls back to twice its start", once(capped, seconds(600), repeated(32, 2)), fails("collapsed to 2s")},
 		{"a collapse stands, though the series was hurried",
 			loop(hurried(unlimited(slices.Concat(capped, repeated(32, 1))))), collapsed},
 
 		{"one wait is shorter", once(seconds(2, 1)), moreShort},
 		{"short control runs are no samples", once(seconds(2, 1)).and(
 			play(record.Control).succeedingAt(4).givesUpAfter(usualWaits...).times(40)), moreShort},
+		{"nor are series with slow attempts", once(seconds(2, 1)).and(long.in(record.Slow).times(40)), moreShort},
 		{"falls back in too short a series", once(growth, seconds(60), repeated(32, 1)), moreShort},
 		{"falls back without having grown", once(seconds(1), repeated(33, 60), repeated(32, 1)), moreShort},
 		{"falls back a little", once(growth, repeated(28, 40), repeated(32, 1)), moreShort},
@@ -84,6 +92,8 @@ func TestWhatOneSeriesShowsOfTheWaits(t *testing.T) {
 
 		{"late waits look well", once(seconds(2, 1), repeated(400, 2)), moreShort},
 		{"a late wait is zero", once(repeated(350, 2), seconds(0), repeated(50, 2)), moreLong},
+		{"the first late wait is zero", once(repeated(299, 2), seconds(0)), moreLong},
+		{"late waits are half as long", once(repeated(350, 2), repeated(50, 1)), moreShort},
 		{"late waits are low", once(repeated(350, 3), repeated(50, 1)), moreLong},
 	})
 }
