@@ -4,6 +4,8 @@ SERIES ?= 1000000
 SEED ?= 1
 ROUNDS ?= 6
 # A fixed count keeps the per-operation figures the same on a slow or busy machine.
+# The libraries get a lower one unless BENCHTIME is set: they are many, and do not gate.
+SURVEY_BENCHTIME := $(or $(BENCHTIME),30000x)
 BENCHTIME ?= 100000x
 # For make report: the rounds of paired timings, at least 6, and of the scale benchmarks.
 PAIRED_ROUNDS ?= 15
@@ -16,8 +18,10 @@ BASELINE := results/baseline.txt
 GATED := /impl=retry-
 SURVEY := go -C bench/survey
 VET := go -C cmd/retryvet
+RECIPES := go -C docs/recipes
 # These packages hold loops that are faulty on purpose.
 FAULTY := /race/internal/specimen$$|/internal/executor/mutants$$
+SPECIMEN_TESTS := ^Test(Client)?Specimens$$
 SAVING = RETRYLAB_EVIDENCE="$(CURDIR)/$(OUT)"
 
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
@@ -35,7 +39,7 @@ lint-module = cd $(1) && go build ./... && go vet ./... && "$(CURDIR)/$(BIN)/gol
 	"$(CURDIR)/$(BIN)/retryvet" $$(go list ./... | grep -Ev '$(FAULTY)')
 
 .NOTPARALLEL:
-.PHONY: all help test leaks race stress bench gate baseline survey scale paired late report lint
+.PHONY: all help test leaks race specimens stress bench gate baseline survey scale paired late report lint
 .PHONY: allocgate out series survey-binary survey-verdicts client-verdicts survey-bench tool-costs evidence
 
 all: leaks race bench ## the main job: leak checks, race stress, benchmarks and the gate
@@ -45,9 +49,9 @@ help: ## this list
 	@echo "Variables: SERIES=$(SERIES) SEED=$(SEED) for the stress, ROUNDS=$(ROUNDS) BENCHTIME=$(BENCHTIME) for benchmarks."
 	@echo "Reports go to $(OUT)/."
 
-# The tests of the two nested modules read files outside them, where Go's test
+# The tests of the nested modules read files outside them, where Go's test
 # cache sees no change.
-test: ## the tests of all three modules
+test: ## the tests that do not need -race
 	go test ./...
 	$(VET) test -count=1 ./...
 	$(SURVEY) test -count=1 ./...
@@ -55,9 +59,16 @@ test: ## the tests of all three modules
 leaks: ## every outcome of the executor through leakcheck
 	go test -count=1 -v -run TestNoOutcomeStartsAGoroutine ./retry
 
-race: stress survey-verdicts ## under -race: the stress, the checks on known faults, the HTTP soak and the libraries
-	$(SAVING) go test -race -count=1 -skip '^TestStress$$' ./retry/... ./leakcheck/... ./race/... ./internal/executor/mutants
+# Of the specimens it runs those that share state. make test runs the rest without the detector.
+race: stress survey-verdicts ## under -race: the stress, the public packages, the HTTP soak, the recipes and the libraries
+	$(SAVING) go test -race -count=1 -skip '^TestStress$$|$(SPECIMEN_TESTS)' \
+		./race ./retry/... ./leakcheck/... ./internal/executor/mutants
+	go test -race -count=1 -run '^TestSpecimens$$/^shared-' ./race
+	$(RECIPES) test -race -count=1 ./...
 	@echo "Report: $(OUT)/race.md"
+
+specimens: out ## under -race: race.Check and race.CheckHTTP on every faulty and correct specimen
+	$(SAVING) go test -race -count=1 -run '$(SPECIMEN_TESTS)' ./race
 
 stress: out ## the -race stress alone
 	@rm -f $(OUT)/race.md
@@ -103,7 +114,7 @@ report: ## rerun everything, and regenerate results/ and REPORT.md (about 15 min
 	$(MAKE) evidence OUT=$(OUT)/report
 	$(SURVEY) run ./report -root ../.. -from ../../$(OUT)/report
 
-evidence: leaks race client-verdicts series survey-bench late tool-costs
+evidence: leaks race specimens client-verdicts series survey-bench late tool-costs
 	$(MAKE) paired ROUNDS=$(PAIRED_ROUNDS)
 	$(MAKE) scale ROUNDS=$(SCALE_ROUNDS)
 
@@ -119,6 +130,7 @@ lint: ## build, vet, golangci-lint, retryvet and actionlint
 	$(call lint-module,.)
 	$(call lint-module,cmd/retryvet)
 	$(call lint-module,bench/survey)
+	$(call lint-module,docs/recipes)
 	$(BIN)/golangci-lint run --build-tags race ./race/...
 	$(BIN)/actionlint .github/workflows/*.yml
 
@@ -143,6 +155,6 @@ survey-binary: out
 	$(SURVEY) test -c -o "$(CURDIR)/$(BIN)/survey.test"
 
 survey-bench: survey-binary allocgate
-	@$(call rounds,$(BIN)/survey.test,-test.bench Survey -test.benchtime $(BENCHTIME),$(OUT)/survey.txt)
+	@$(call rounds,$(BIN)/survey.test,-test.bench Survey -test.benchtime $(SURVEY_BENCHTIME),$(OUT)/survey.txt)
 	@$(call usable,$(OUT)/survey.txt)
 	@{ printf '\n## Survey: benchstat\n\n```text\n' && go tool benchstat -col /impl $(OUT)/survey.txt && echo '```'; } > $(OUT)/survey-bench.md
