@@ -1,5 +1,5 @@
 // Package clients puts public HTTP clients through race.CheckHTTP, each with its
-// default retry settings.
+// default retry settings and again tuned.
 //
 // To add a client, write an adapter file like retryablehttp.go, add its row to
 // clients, and run make survey.
@@ -30,6 +30,13 @@ func clients() []client {
 // client is one version of a public HTTP client.
 type client struct {
 	name, module string
+	// tuned is the best that its options and hooks allow. They choose whether and
+	// how long to wait; the loop, its waiting and its errors stay the client's.
+	defaults, tuned form
+}
+
+// form is one set-up of a client.
+type form struct {
 	// send makes the request through base, retries included. It returns nil only
 	// for a 2xx whose body it has read.
 	send  func(ctx context.Context, base *http.Client, url string, r request) error

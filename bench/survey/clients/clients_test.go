@@ -17,23 +17,30 @@ import (
 func TestVerdicts(t *testing.T) {
 	var m matrix.Clients
 	for _, c := range clients() {
-		t.Run(c.name, func(t *testing.T) {
-			subject := c.judge(t, &m.Matrix)
-			if err := m.Surprises(subject, nil); err != nil {
-				t.Error(err)
-			}
-			m.Subjects = append(m.Subjects, subject)
-		})
+		t.Run(c.name, func(t *testing.T) { c.addTo(t, &m.Matrix, c.defaults) })
+		t.Run(c.name+"-tuned", func(t *testing.T) { c.addTo(t, &m.Tuned, c.tuned) })
 	}
 	evidence.Save(t, m)
-	evidence.SaveText(t, "client-verdicts.md", m.Page("Survey: HTTP clients"))
+	evidence.SaveText(t, "client-verdicts.md",
+		m.Page("Survey: HTTP clients")+"\n"+m.Tuned.Page("Survey: HTTP clients, tuned"))
+}
+
+func (c client) addTo(t *testing.T, m *matrix.Matrix, f form) {
+	subject := matrix.Subject{
+		Name: c.name, Module: c.module, Version: matrix.VersionOf(t, c.module),
+		SetUp: f.setUp, Cells: f.judge(t, m), Faults: f.faults,
+	}
+	if err := m.Surprises(subject, nil); err != nil {
+		t.Error(err)
+	}
+	m.Subjects = append(m.Subjects, subject)
 }
 
 // judge checks the client on each request, and keeps each rule's worst verdict.
-func (c client) judge(t *testing.T, m *matrix.Matrix) matrix.Subject {
+func (f form) judge(t *testing.T, m *matrix.Matrix) map[string]matrix.Cell {
 	cells := map[string]matrix.Cell{}
 	for _, r := range requests() {
-		call := func(ctx context.Context, base *http.Client, url string) error { return c.send(ctx, base, url, r) }
+		call := func(ctx context.Context, base *http.Client, url string) error { return f.send(ctx, base, url, r) }
 		for _, v := range race.EvaluateHTTP(t, call) {
 			if r.onlyFor != "" && r.onlyFor != v.Rule {
 				continue
@@ -47,8 +54,5 @@ func (c client) judge(t *testing.T, m *matrix.Matrix) matrix.Subject {
 			cells[v.Rule] = matrix.Worse(cells[v.Rule], cell)
 		}
 	}
-	return matrix.Subject{
-		Name: c.name, Module: c.module, Version: matrix.VersionOf(t, c.module),
-		SetUp: c.setUp, Cells: cells, Faults: c.faults,
-	}
+	return cells
 }

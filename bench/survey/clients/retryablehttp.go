@@ -3,6 +3,7 @@ package clients
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
 
@@ -12,16 +13,35 @@ import (
 var retryableHTTP = client{
 	name:   "retryablehttp",
 	module: "github.com/hashicorp/go-retryablehttp",
-	send:   retryableHTTPSend,
-	setUp:  "`NewClient`, with its log off.",
-	faults: []matrix.Fault{
-		repeatsAnyMethod("client.go, baseRetryPolicy"),
-		readsOneDateForm("client.go, parseRetryAfterHeader"),
+	defaults: form{
+		send:  retryableHTTPSend,
+		setUp: "`NewClient`, with its log off.",
+		faults: []matrix.Fault{
+			repeatsAnyMethod("client.go, baseRetryPolicy"),
+			readsOneDateForm("client.go, parseRetryAfterHeader"),
+		},
+	},
+	tuned: form{
+		send:  retryableHTTPTuned,
+		setUp: "`RetryMax` of 0 for a POST with no key, and a `Backoff` that reads every form of `Retry-After`.",
 	},
 }
 
 func retryableHTTPSend(ctx context.Context, base *http.Client, url string, r request) error {
+	return r.through(ctx, newRetryableHTTP(base).StandardClient().Do, url)
+}
+
+func retryableHTTPTuned(ctx context.Context, base *http.Client, url string, r request) error {
+	c := newRetryableHTTP(base)
+	c.RetryMax = r.safeRetries()
+	c.Backoff = func(least, most time.Duration, attempt int, resp *http.Response) time.Duration {
+		return max(retryablehttp.DefaultBackoff(least, most, attempt, nil), hint(resp))
+	}
+	return r.through(ctx, c.StandardClient().Do, url)
+}
+
+func newRetryableHTTP(base *http.Client) *retryablehttp.Client {
 	c := retryablehttp.NewClient()
 	c.HTTPClient, c.Logger = base, nil
-	return r.through(ctx, c.StandardClient().Do, url)
+	return c
 }

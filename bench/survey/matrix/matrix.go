@@ -24,8 +24,12 @@ type Libraries struct{ Matrix }
 // FileName names the matrix among the saved evidence.
 func (Libraries) FileName() string { return "survey.json" }
 
-// Clients is the matrix of the HTTP clients.
-type Clients struct{ Matrix }
+// Clients is the matrix of the HTTP clients with their default settings, and that of
+// the same clients tuned.
+type Clients struct {
+	Matrix
+	Tuned Matrix
+}
 
 // FileName names the matrix among the saved evidence.
 func (Clients) FileName() string { return "clients.json" }
@@ -91,6 +95,16 @@ func (s Subject) Outcome(rule string) race.Outcome {
 		return cell.Outcome
 	}
 	return race.Inconclusive
+}
+
+// Fault returns the subject's confirmed fault on a rule, or the zero Fault.
+func (s Subject) Fault(rule string) Fault {
+	for _, f := range s.Faults {
+		if f.Rule == rule {
+			return f
+		}
+	}
+	return Fault{}
 }
 
 // RulesWith returns the strict rules, or the others, on which s has the outcome.

@@ -19,7 +19,7 @@ func (m Matrix) Surprises(s Subject, undecided []string) error {
 		}
 	}
 	for _, rule := range m.RulesWith(s, race.Fail, false) {
-		if !slices.ContainsFunc(s.Faults, func(f Fault) bool { return f.Rule == rule }) {
+		if s.Fault(rule) == (Fault{}) {
 			errs = append(errs, fmt.Errorf("%s fails; confirm it in the source, and list it in the adapter: %s",
 				rule, s.Cells[rule].Seen))
 		}

@@ -14,14 +14,24 @@ func (*results) Names(m matrix.Matrix) (names []string) {
 	return names
 }
 
+// Failing returns the subjects that break a rule.
+func (*results) Failing(m matrix.Matrix, rule string) []matrix.Subject {
+	return m.Only(func(s matrix.Subject) bool { return s.Outcome(rule) == race.Fail }).Subjects
+}
+
 // Breaking returns the names of the subjects that break a rule.
 func (r *results) Breaking(m matrix.Matrix, rule string) []string {
-	return r.Names(m.Only(func(s matrix.Subject) bool { return s.Outcome(rule) == race.Fail }))
+	return r.Names(matrix.Matrix{Subjects: r.Failing(m, rule)})
 }
 
 // Faulty returns the names of the subjects that break any rule but a strict one.
 func (r *results) Faulty(m matrix.Matrix) []string {
 	return r.Names(m.Only(func(s matrix.Subject) bool { return m.RulesWith(s, race.Fail, false) != nil }))
+}
+
+// Sound returns the names of the subjects that Faulty leaves out.
+func (r *results) Sound(m matrix.Matrix) []string {
+	return r.Names(m.Only(func(s matrix.Subject) bool { return m.RulesWith(s, race.Fail, false) == nil }))
 }
 
 // Own returns the matrix of our own code.
