@@ -95,7 +95,7 @@ func TestExitCodes(t *testing.T) {
 		{"-tests ./clean", 3, "clean_test.go:10:3: cancel-ends-wait"},
 		{"./broken ./clean", 1, "undefined: missing"},
 		{"./broken ./upload", 1, "no-wait-after-last"},
-		{"./brokentest", 0, ""},
+		{"./brokentest/...", 0, ""},
 		{"./tagged", 0, ""},
 		{"-tags extra ./tagged", 3, "extra.go:12:3: cancel-ends-wait"},
 		{"./absent", 1, "absent"},

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/retrylab/retrylab/cmd/retryvet/analyzer"
 )
@@ -51,24 +52,35 @@ func vet(patterns []string, tags string) (findings, error) {
 // listedPackage is a part of what go list prints.
 type listedPackage struct {
 	ImportPath, Dir                              string
-	Module                                       struct{ Main bool }
 	GoFiles, CgoFiles, TestGoFiles, XTestGoFiles []string
 }
 
 // hideTests writes an overlay without the packages' test files, which go vet would load.
 // A test that does not compile then cannot keep its package from being checked.
 func hideTests(overlay string, packages []listedPackage) error {
-	deleted := map[string]string{}
+	env, err := goJSON[struct{ GOMODCACHE string }]([]string{"env", "-json", "GOMODCACHE"})
+	if err != nil {
+		return err
+	}
+	moduleCache := filepath.Clean(env[0].GOMODCACHE) + string(filepath.Separator)
+	emptyFile := overlay + ".go"
+	if err := os.WriteFile(emptyFile, []byte("package tests\n"), 0o600); err != nil {
+		return err
+	}
+	replacements := map[string]string{}
 	for _, p := range packages {
-		// A package that has only tests would be gone, and the go command allows no overlay in the module cache.
-		if len(p.GoFiles)+len(p.CgoFiles) == 0 || !p.Module.Main {
-			continue
+		if strings.HasPrefix(p.Dir, moduleCache) {
+			continue // The go command allows no overlay there.
+		}
+		replacement := ""
+		if len(p.GoFiles)+len(p.CgoFiles) == 0 {
+			replacement = emptyFile // Without any file, the package would be an error.
 		}
 		for _, file := range slices.Concat(p.TestGoFiles, p.XTestGoFiles) {
-			deleted[filepath.Join(p.Dir, file)] = ""
+			replacements[filepath.Join(p.Dir, file)] = replacement
 		}
 	}
-	text, err := json.Marshal(struct{ Replace map[string]string }{deleted})
+	text, err := json.Marshal(struct{ Replace map[string]string }{replacements})
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ package flow
 import (
 	"go/ast"
 	"go/token"
+	"slices"
 
 	"golang.org/x/tools/go/cfg"
 
@@ -134,6 +135,9 @@ func (g *Graph) entry(block *cfg.Block) *Step {
 // chain turns the nodes of a block into steps, last first, and returns where its entry leads.
 func (g *Graph) chain(block *cfg.Block, next []*Step) []*Step {
 	nodes := block.Nodes
+	if len(next) == 2 && block.Succs[0].Kind == cfg.KindSwitchCaseBody {
+		next = g.errorTypeCase(block.Succs[0].Stmt.(*ast.CaseClause), next)
+	}
 	if len(next) == 2 && len(nodes) > 0 {
 		last := nodes[len(nodes)-1]
 		if cond := g.condition(last); cond != nil {
@@ -145,6 +149,28 @@ func (g *Graph) chain(block *cfg.Block, next []*Step) []*Step {
 		if step := g.statement(nodes[i], next); step != nil {
 			next = []*Step{step}
 		}
+	}
+	return next
+}
+
+// errorTypeCase turns a case of `switch err.(type)` into a test of whether err is nil.
+// Next is the case's body and the next case. It is returned as it is for any other switch.
+func (g *Graph) errorTypeCase(clause *ast.CaseClause, next []*Step) []*Step {
+	stmt, ok := g.Src.Parent(g.Src.Parent(clause)).(*ast.TypeSwitchStmt)
+	if !ok {
+		return next
+	}
+	err := source.All[*ast.TypeAssertExpr](stmt.Assign)[0].X
+	hasNil := slices.ContainsFunc(clause.List, func(e ast.Expr) bool { return g.Src.Types[e].IsNil() })
+	switch {
+	case g.Src.Var(err) == nil || !source.IsError(g.Src.TypeOf(err)):
+		return next
+	case !hasNil:
+		whichType := g.add(Join, nil, next...)
+		whichType.Pos = clause.Pos()
+		return []*Step{g.test(err, err, whichType, next[1])}
+	case len(clause.List) == 1:
+		return []*Step{g.test(err, err, next[1], next[0])}
 	}
 	return next
 }

@@ -107,6 +107,11 @@ func (l *Loop) evidenceAt(test *flow.Step) evidence {
 	})
 }
 
+// TestsResult reports whether step is a test in the loop of what a call that can fail has returned.
+func (l *Loop) TestsResult(step *flow.Step) bool {
+	return step.Kind == flow.Test && l.Has(step) && l.evidenceAt(step) == fetched
+}
+
 // Tries reports whether step is an attempt, or a part of one: it calls something that can
 // fail, or takes a fresh look at what the loop is waiting for.
 func (l *Loop) Tries(step *flow.Step) bool {

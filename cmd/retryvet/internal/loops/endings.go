@@ -74,7 +74,7 @@ func (l *Loop) isHeadOfOuterLoop(step *flow.Step) bool {
 }
 
 // AsksHowItWent reports whether the first test from step on is of what the attempts brought,
-// such as `if conn == nil`. The way on from there is then for a loop that has succeeded.
+// such as `if conn == nil` or `if i == tries`. The way on from there is then for a loop that has succeeded.
 func (l *Loop) AsksHowItWent(step *flow.Step) bool {
 	for range l.Steps {
 		if len(step.Next) != 1 {
@@ -82,6 +82,6 @@ func (l *Loop) AsksHowItWent(step *flow.Step) bool {
 		}
 		step = step.Next[0]
 	}
-	isResult := func(v *types.Var) bool { return l.results[v] != unrelated }
+	isResult := func(v *types.Var) bool { return l.results[v] != unrelated || l.IsCounter(v) }
 	return step.Kind == flow.Test && l.Src.Mentions(step.Cond, isResult)
 }

@@ -113,6 +113,12 @@ func (l *Loop) MostRounds(limit Limit) (float64, bool) {
 	return l.Src.Length(limit.Bound, l.Frame)
 }
 
+// IsFixed reports whether the package's constants fix the limit.
+func (l *Loop) IsFixed(limit Limit) bool {
+	_, ok := l.MostRounds(limit)
+	return ok
+}
+
 // TimeLimit returns the shortest timeout, in nanoseconds, that the function's constants put on the
 // whole loop, or +Inf.
 func (l *Loop) TimeLimit() float64 {

@@ -13,7 +13,7 @@ import (
 // makesProgress reports whether each round takes up new work, as one that reads pages does.
 func (l *Loop) makesProgress() bool {
 	for _, step := range l.Round {
-		if l.keepsResults(step) {
+		if l.keepsResults(step) || l.endsOnShortBatch(step) {
 			return true
 		}
 		for _, call := range l.Operations(step) {
@@ -24,6 +24,18 @@ func (l *Loop) makesProgress() bool {
 		}
 	}
 	return false
+}
+
+// endsOnShortBatch recognises `if n < size { return }`, where the attempt that brought n was given size.
+func (l *Loop) endsOnShortBatch(step *flow.Step) bool {
+	cond, ok := step.Cond.(*ast.BinaryExpr)
+	if !ok || cond.Op != token.LSS || l.Has(step.Next[0]) {
+		return false
+	}
+	isSize := func(arg ast.Expr) bool { return types.ExprString(arg) == types.ExprString(cond.Y) }
+	return l.evidenceAt(step) == fetched && slices.ContainsFunc(l.fallibleCalls(), func(call *ast.CallExpr) bool {
+		return source.Contains(call, isSize)
+	})
 }
 
 // choosesDelay recognises a policy such as `wait, ok := backoff.Next(n)`, which is told the count.

@@ -48,15 +48,25 @@ func (r *run) assign(stmt ast.Node, targets []ast.Expr, values []number) {
 		if len(values) == len(targets) {
 			value = values[slices.IndexFunc(targets, func(target ast.Expr) bool { return r.Src.Var(target) == w.Var })]
 		}
+		v := r.pointee(w.Var)
 		switch w.Op {
 		case token.ASSIGN:
 		case token.VAR:
 			value = integer(0)
 		default:
-			value = apply(r.read(w.Var), operators[w.Op], value)
+			value = apply(r.read(v), operators[w.Op], value)
 		}
-		r.values[w.Var] = r.fit(value, w.Var.Type())
+		r.values[v] = r.fit(value, v.Type())
 	}
+}
+
+// pointee returns x if v is a parameter that was given &x, and otherwise v.
+func (r *run) pointee(v *types.Var) *types.Var {
+	arg, _ := r.frame.Argument(v)
+	if address, ok := arg.(*ast.UnaryExpr); ok && r.Src.Var(address.X) != nil && address.Op == token.AND {
+		return r.Src.Var(address.X)
+	}
+	return v
 }
 
 // evalAll evaluates a list of expressions, or one call with several results.
@@ -105,7 +115,7 @@ func (r *run) compute(e ast.Expr) number {
 		}
 	}
 	if v := r.Src.Var(e); v != nil {
-		return r.read(v)
+		return r.read(r.pointee(v))
 	}
 	return number{}
 }
@@ -148,6 +158,10 @@ func (r *run) call(call *ast.CallExpr) []number {
 	args := r.evalAll(call.Args)
 	if r.Src.Types[call.Fun].IsType() && len(args) == 1 {
 		return []number{r.fit(args[0], r.Src.TypeOf(call))}
+	}
+	if r.Iterator != nil && r.Src.IsYield(call) && source.Within(call.Pos(), r.Iterator.Body) {
+		r.yielded, r.hasYielded = args, true
+		return []number{boolean(true)}
 	}
 	if r.isOpenLimit(call) {
 		return []number{integer(manyAttempts)}
@@ -216,6 +230,7 @@ var (
 	ofOneFloat = map[string]func(float64) float64{
 		"math.Exp": math.Exp, "math.Exp2": math.Exp2, "math.Abs": math.Abs, "math.Log2": math.Log2,
 		"math.Floor": math.Floor, "math.Ceil": math.Ceil, "math.Round": math.Round,
+		"math.Pow10":                   func(n float64) float64 { return math.Pow(10, n) },
 		"(time.Duration).Nanoseconds":  func(d float64) float64 { return d },
 		"(time.Duration).Milliseconds": func(d float64) float64 { return d / float64(time.Millisecond) },
 		"(time.Duration).Seconds":      func(d float64) float64 { return d / float64(time.Second) },
@@ -223,6 +238,9 @@ var (
 	ofTwoFloats = map[string]func(x, y float64) float64{
 		"math.Pow": math.Pow, "math.Min": math.Min, "math.Max": math.Max,
 		"math.Ldexp": func(x, exponent float64) float64 { return math.Ldexp(x, int(exponent)) },
+		// Rounding cannot make a wait collapse.
+		"(time.Duration).Round":    func(d, _ float64) float64 { return d },
+		"(time.Duration).Truncate": func(d, _ float64) float64 { return d },
 	}
 )
 
@@ -232,6 +250,8 @@ func (r *run) library(call *ast.CallExpr, args []number) number {
 	switch name := r.Src.CalleeName(call); {
 	case name == "min":
 		return slices.MinFunc(args, compare)
+	case name == "cmp.Or" && len(args) > 0:
+		return args[max(0, slices.IndexFunc(args, func(n number) bool { return n.float() != 0 }))]
 	case name == "max":
 		return slices.MaxFunc(args, compare)
 	case ofOneFloat[name] != nil && len(args) == 1:

@@ -44,7 +44,7 @@ var sizes = types.SizesFor("gc", "amd64")
 // as converts n to t as a 64-bit machine would, and reports whether it did not fit.
 func (n number) as(t types.Type) (result number, overflowed bool) {
 	switch {
-	case !n.isKnown() || source.IsBool(t):
+	case !n.isKnown() || source.IsBool(t) || isTypeParameter(t):
 		return n, false
 	case !source.IsNumber(t):
 		return number{}, false
@@ -68,6 +68,11 @@ func (n number) as(t types.Type) (result number, overflowed bool) {
 	wrapped := new(big.Int).Sub(exact, lowest)
 	wrapped.Mod(wrapped, span).Add(wrapped, lowest)
 	return number{integer: wrapped}, wrapped.Cmp(exact) != 0
+}
+
+func isTypeParameter(t types.Type) bool {
+	_, ok := t.(*types.TypeParam)
+	return ok
 }
 
 // apply computes x op y exactly, before any wrapping.

@@ -89,6 +89,7 @@ type run struct {
 	// values holds variables and fields. Two values of one struct type share their fields.
 	values map[*types.Var]number
 	frame  *source.Frame
+	iterator
 
 	stepsLeft, rounds, waits int
 	// timeLeft and lastSound, the last wait before any overflow, are in nanoseconds.
@@ -127,7 +128,8 @@ func (r *run) execute(step *flow.Step, indexes map[*flow.Step]int64) *flow.Step 
 	case flow.Set:
 		r.values[r.Src.WritesBy(step.Node)[0].Var] = boolean(step.Outcome == flow.Yes)
 	case flow.Test:
-		if answer := r.eval(step.Cond); answer.isKnown() {
+		// A result, such as a response's status, is no setting for which a value may be assumed.
+		if answer := r.eval(step.Cond); answer.isKnown() && !r.TestsResult(step) {
 			return step.Next[1-answer.integer.Sign()]
 		}
 	case flow.Range:
@@ -157,6 +159,9 @@ func (r *run) nextElement(head *flow.Step, indexes map[*flow.Step]int64) *flow.S
 	r.values[r.Src.Var(stmt.Value)] = number{}
 	if key := r.Src.Var(stmt.Key); key != nil {
 		r.values[key], _ = integer(index).as(key.Type())
+	}
+	if stmt == r.Stmt && r.Iterator != nil {
+		r.takeFromIterator(stmt, indexes)
 	}
 	return head.Next[0]
 }

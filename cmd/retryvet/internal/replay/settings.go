@@ -23,7 +23,7 @@ var usualDurations = [2]time.Duration{100 * time.Millisecond, 30 * time.Second}
 
 func (r *run) read(v *types.Var) number {
 	if !source.IsNumber(v.Type()) && !source.IsBool(v.Type()) {
-		return number{}
+		return r.values[v] // Only the parameter of a generic helper can have one.
 	}
 	if _, isSet := r.values[v]; !isSet {
 		r.values[v] = number{} // In case it is defined in terms of itself.
@@ -37,13 +37,13 @@ func (r *run) firstValue(v *types.Var) number {
 	if source.IsBool(v.Type()) {
 		return number{}
 	}
-	if most, ok := r.Src.VarUpperBound(v, r.Frame); ok {
+	if most, ok := r.Src.VarUpperBound(v, r.frame); ok {
 		return float(most)
 	}
 	if r.setsLimit(v) {
 		return float(r.mostAttempts(v))
 	}
-	if arg, _ := r.Frame.Argument(v); arg != nil {
+	if arg, _ := r.frame.Argument(v); arg != nil {
 		return r.eval(arg)
 	}
 	before := r.WritesBefore(v)
@@ -63,7 +63,11 @@ func (r *run) firstValue(v *types.Var) number {
 
 // setsLimit reports whether v says how many attempts there are.
 func (r *run) setsLimit(v *types.Var) bool {
-	return slices.ContainsFunc(r.Limits, func(limit loops.Limit) bool {
+	limits := r.Limits
+	if r.Iterator != nil {
+		limits = slices.Concat(limits, r.Iterator.Limits)
+	}
+	return slices.ContainsFunc(limits, func(limit loops.Limit) bool {
 		if limit.Direction > 0 {
 			return v != limit.Counter && r.Src.MentionsVar(limit.Bound, v)
 		}

@@ -37,8 +37,13 @@ func contextAtHand(l *loops.Loop, pos token.Pos) string {
 }
 
 // contextsUsed returns the variables and calls such as r.Context() in the loop that are contexts.
+// One that is only given to WithoutCancel is not used.
 func contextsUsed(l *loops.Loop) []ast.Expr {
 	return slices.DeleteFunc(source.All[ast.Expr](l.Body), func(e ast.Expr) bool {
+		call, isArgument := l.Src.Parent(e).(*ast.CallExpr)
+		if isArgument && l.Src.Detaches(call) {
+			return true
+		}
 		return !l.Spans(e.Pos()) || !source.IsContext(l.Src.TypeOf(e)) || l.Src.Types[e].IsType()
 	})
 }

@@ -3,7 +3,6 @@ package rules
 import (
 	"go/ast"
 	"go/constant"
-	"go/token"
 	"go/types"
 	"math"
 	"slices"
@@ -43,8 +42,10 @@ type progress struct {
 	hasTried bool
 	// waited is the wait since the last attempt, if there was one.
 	waited pause
-	// hadFailed says that an error was known at that wait.
+	// hadFailed says that the last attempt was seen to return an error.
 	hadFailed bool
+	// hasCounted says that the limit was tested since that wait.
+	hasCounted bool
 }
 
 type moment = flow.State[progress]
@@ -107,10 +108,10 @@ func (r *lastRounds) findVarying() {
 	for range source.MaxDepth {
 		for _, w := range r.RoundWrites() {
 			// An attempt may be told its number, but that is not what its result is about.
-			isResult := w.Value != nil && r.Src.IsFallible(w.Value) && !r.bringsDuration(w)
-			isShortened := source.Is[*ast.SliceExpr](w.Value) && r.Src.MentionsVar(w.Value, w.Var)
+			isResult := w.Value != nil && r.Src.IsFallible(w.Value) && !r.decidesOnWait(w)
+			isResized := source.Is[*ast.SliceExpr](w.Value) || r.Src.CalleeName(w.Value) == "append"
 			isComputed := w.Value != nil && !isResult && r.varies(w.Value)
-			isCounted := w.At == r.Stmt || r.IsCounter(w.Var) || isShortened
+			isCounted := w.At == r.Stmt || r.IsCounter(w.Var) || isResized && r.Src.MentionsVar(w.Value, w.Var)
 			if isCounted || isComputed && !source.IsErrorVar(w.Var) {
 				r.varying[w.Var] = true
 			}
@@ -118,9 +119,23 @@ func (r *lastRounds) findVarying() {
 	}
 }
 
-func (r *lastRounds) bringsDuration(w source.Write) bool {
+// decidesOnWait recognises an attempt that also returns a delay, or that knows whether it is the last.
+func (r *lastRounds) decidesOnWait(w source.Write) bool {
 	isDuration := func(w source.Write) bool { return source.IsDuration(w.Var.Type()) }
-	return slices.ContainsFunc(r.Src.WritesBy(w.At), isDuration)
+	return slices.ContainsFunc(r.Src.WritesBy(w.At), isDuration) || source.IsBool(w.Var.Type()) && r.knowsLimit(w.Value)
+}
+
+// knowsLimit reports whether a call is told the loop's limit, or its helpers read it.
+func (r *lastRounds) knowsLimit(call ast.Expr) bool {
+	return slices.ContainsFunc(r.Src.WithHelpers(call), func(code ast.Node) bool {
+		return source.Contains(code, func(id *ast.Ident) bool {
+			return source.IsCount(r.Src.TypeOf(id)) && !r.Src.Types[id].IsType() && r.namesLimit(r.Src.Uses[id])
+		})
+	})
+}
+
+func (r *lastRounds) namesLimit(object types.Object) bool {
+	return object != nil && source.Contains(r.limit.Bound, func(id *ast.Ident) bool { return r.Src.Uses[id] == object })
 }
 
 // varies reports whether e, or a helper that it calls, reads a variable that depends on the round.
@@ -149,27 +164,61 @@ func (r *lastRounds) visit(at moment) []moment {
 	}
 	if r.Tries(at.Step) {
 		r.triedAfter = append(r.triedAfter, at.Note.waited)
-		at.Note.hasTried, at.Note.waited = true, pause{}
+		at.Note = progress{offset: at.Note.offset, hasTried: true}
 	}
 	if at.Note.hasTried && r.waitsAt(at) {
-		at.Note.waited, at.Note.hadFailed = pause{at.Step, at.Note.offset}, r.HasFailed(at.Facts)
+		at.Note.waited, at.Note.hasCounted = pause{at.Step, at.Note.offset}, false
+		at.Note.hadFailed = at.Note.hadFailed || r.HasFailed(at.Facts)
 	}
 	answer := r.decide(at)
 	if answer == flow.Unknown {
-		return at.Next()
+		return r.takeEveryBranch(at)
 	}
+	at.Note.hasCounted = true
 	branch := 0
 	if answer == flow.No {
 		branch = 1
 	}
 	next := at.Branch(branch)
+	r.noteGivingUp(next)
+	return next
+}
+
+func (r *lastRounds) takeEveryBranch(at moment) []moment {
+	var next []moment
+	for branch := range at.Step.Next {
+		for _, to := range at.Branch(branch) {
+			to.Note.hadFailed = to.Note.hadFailed || r.findsError(at.Step, branch)
+			next = append(next, to)
+		}
+	}
+	if at.Note.hasCounted && r.testsCountedFlag(at) {
+		r.noteGivingUp(next)
+	}
+	return next
+}
+
+// findsError reports whether a branch is the one for an attempt's error.
+func (r *lastRounds) findsError(step *flow.Step, branch int) bool {
+	if !r.TestsResult(step) {
+		return false
+	}
+	subject, isNegated := r.Question(step.Cond)
+	return source.IsError(r.Src.TypeOf(subject)) && isNegated == (branch == 1)
+}
+
+// testsCountedFlag recognises the second half of `isSpent := i >= n; if isSpent`.
+func (r *lastRounds) testsCountedFlag(at moment) bool {
+	return at.Step.Kind == flow.Test && r.varying[r.Src.Var(at.Step.Cond)] && at.Facts.Value(at.Step.Cond) != flow.Unknown
+}
+
+func (r *lastRounds) noteGivingUp(next []moment) {
 	for _, to := range next {
 		isNews := to.Note.waited.step != nil && !slices.Contains(r.givenUpAfter, to.Note.waited)
 		if isNews && !r.Has(to.Step) && r.onlyGivesUp(to) {
 			r.givenUpAfter = append(r.givenUpAfter, to.Note.waited)
 		}
 	}
-	return next
 }
 
 // count moves the counter. It reports false if the path leaves the last rounds.
@@ -192,17 +241,9 @@ func (r *lastRounds) waitsAt(at moment) bool {
 	waits := r.WaitsAt(at.Step)
 	return len(waits) > 0 && !slices.ContainsFunc(waits, func(w loops.Wait) bool {
 		return !r.isWasted(w) || slices.ContainsFunc(w.Lengths, func(length ast.Expr) bool {
-			length, _ = r.Src.Resolve(length, w.Frame)
-			return r.isZeroAt(at, length)
+			return r.isZeroAt(at, length, w.Frame)
 		})
 	})
-}
-
-func (r *lastRounds) isZeroAt(at moment, length ast.Expr) bool {
-	if product, ok := r.Src.Unconverted(length).(*ast.BinaryExpr); ok && product.Op == token.MUL {
-		return r.isZeroAt(at, product.X) || r.isZeroAt(at, product.Y)
-	}
-	return len(r.valueAt(at, r.sumOf(length, 0))) == 0 && r.varies(length) || at.Facts.Value(length) == flow.No
 }
 
 func (r *lastRounds) valueAt(at moment, s sum) sum {

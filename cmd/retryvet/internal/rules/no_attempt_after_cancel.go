@@ -57,7 +57,7 @@ func (s subject) doneCases() []doneCase {
 	for _, w := range s.Waits {
 		stmt, isSelect := w.Node.(*ast.SelectStmt)
 		call, isInHelper := s.Site(w).(*ast.CallExpr)
-		if !isSelect || !isInHelper || !s.Src.IsDiscarded(call) {
+		if !isSelect || !isInHelper || !s.losesAnswer(call) {
 			continue
 		}
 		for _, clause := range source.Cases(stmt) {
@@ -67,6 +67,37 @@ func (s subject) doneCases() []doneCase {
 		}
 	}
 	return cases
+}
+
+// losesAnswer reports whether nothing comes of what a waiting helper returns.
+func (s subject) losesAnswer(call *ast.CallExpr) bool {
+	if s.Src.IsDiscarded(call) || s.alwaysReturnsNil(call) {
+		return true
+	}
+	test := s.Src.Parent(call)
+	if assign, ok := test.(*ast.AssignStmt); ok && assign.Tok == token.DEFINE || source.Is[*ast.UnaryExpr](test) {
+		test = s.Src.Parent(test)
+	}
+	branch, ok := test.(*ast.IfStmt)
+	return ok && branch.Else == nil && !slices.ContainsFunc(branch.Body.List, func(stmt ast.Stmt) bool {
+		jump, isJump := stmt.(*ast.BranchStmt)
+		goesOn := isJump && jump.Tok == token.CONTINUE && jump.Label == nil
+		return !goesOn && (!s.Src.IsMessage(stmt) || s.mayExit(stmt))
+	})
+}
+
+func (s subject) alwaysReturnsNil(call *ast.CallExpr) bool {
+	helper := s.Src.Enter(call, nil)
+	return helper != nil && !source.Contains(helper.Body, func(ret *ast.ReturnStmt) bool {
+		return len(ret.Results) != 1 || !s.Src.Types[ret.Results[0]].IsNil()
+	})
+}
+
+// mayExit reports whether n, or a helper such as must(err), can panic or end the program.
+func (s subject) mayExit(n ast.Node) bool {
+	return slices.ContainsFunc(s.Src.WithHelpers(n), func(code ast.Node) bool {
+		return source.Contains(code, func(call *ast.CallExpr) bool { return !s.Src.MayReturn(call) })
+	})
 }
 
 // endingContext returns the context whose Done the case receives from, unless each round
@@ -88,17 +119,24 @@ func (s subject) endingContext(clause *ast.CommClause, frame *source.Frame) ast.
 }
 
 func (s subject) isIgnored(done doneCase) bool {
-	if source.Contains(done.clause, func(call *ast.CallExpr) bool { return !s.Src.MayReturn(call) }) {
+	if s.mayExit(done.clause) {
 		return false
 	}
 	attempts := s.nextAttempts(done.step, func(step *flow.Step) bool {
+		if step.Kind == flow.Do && s.isInCase(step, done.step) {
+			return false // Keeping ctx.Err() changes nothing until someone reads it.
+		}
 		return s.looksAtContext(step, done.step) || s.readsWhatWasSet(step, done)
 	})
 	if len(attempts) == 0 {
 		return false
 	}
-	// A break shows that the author meant to leave. An empty case may leave that to the attempt.
-	return endsInBreak(done.clause) || !slices.ContainsFunc(attempts, s.attemptEndsLoop)
+	if endsInBreak(done.clause) {
+		// The author meant to leave, so only a check that is in plain sight excuses the loop.
+		calleeLooks := func(attempt *flow.Step) bool { return s.Src.LooksAtContext(attempt.Code()) }
+		return !slices.ContainsFunc(attempts, calleeLooks) || !s.StopsOnSomeErrors()
+	}
+	return !slices.ContainsFunc(attempts, s.attemptEndsLoop)
 }
 
 // nextAttempts returns the attempts that can come first after a step.
@@ -150,7 +188,7 @@ func (s subject) looksAtContext(step, from *flow.Step) bool {
 	case s.Tries(step) && slices.ContainsFunc(s.Operations(step), s.isAttemptCall):
 		return len(s.Src.Watched(step.Code())) > 0
 	}
-	return s.Src.LooksAtContext(step.Code()) || step.Kind == flow.Test && s.passesContext(step)
+	return s.Src.LooksAtContext(step.Code()) || step.Kind == flow.Test && s.hasContext(step.Code())
 }
 
 func (s subject) isAttemptCall(call *ast.CallExpr) bool {
@@ -172,8 +210,8 @@ func (s subject) iteratorMayLook() bool {
 	return false
 }
 
-func (s subject) passesContext(step *flow.Step) bool {
-	return source.Contains(step.Code(), func(e ast.Expr) bool {
+func (s subject) hasContext(code ast.Node) bool {
+	return source.Contains(code, func(e ast.Expr) bool {
 		return source.IsContext(s.Src.TypeOf(e)) || source.IsRequest(s.Src.TypeOf(e))
 	})
 }
@@ -186,8 +224,8 @@ func (s subject) readsWhatWasSet(step *flow.Step, done doneCase) bool {
 	for _, stmt := range done.clause.Body {
 		for _, n := range source.All[ast.Stmt](stmt) {
 			for _, w := range s.Src.WritesBy(n) {
-				isRead := s.Src.MentionsVar(step.Code(), w.Var) || w.Var.IsField() && len(s.Operations(step)) > 0
-				if isRead && step.Kind == flow.Test {
+				mayAskForField := w.Var.IsField() && step.Kind == flow.Test && len(s.Operations(step)) > 0
+				if mayAskForField || s.reads(step, w.Var) {
 					return true
 				}
 			}
@@ -195,12 +233,30 @@ func (s subject) readsWhatWasSet(step *flow.Step, done doneCase) bool {
 		// A call such as s.stop() or stopped.Store(true) can set anything.
 		acts := len(s.Src.Operations(stmt)) > 0 || source.Contains(stmt, s.isClose)
 		looks := step.Kind == flow.Select || step.Kind == flow.Test && !s.IsAboutLimit(step.Cond)
-		if acts && looks {
+		retriesAnyError := slices.ContainsFunc(s.Operations(step), s.isFallible) && !s.StopsOnSomeErrors()
+		if acts && looks && !retriesAnyError {
 			return true
 		}
 	}
 	return false
 }
+
+// reads reports whether step, or a helper that it calls, uses the value of v for more than a message.
+func (s subject) reads(step *flow.Step, v *types.Var) bool {
+	if s.Src.IsMessage(step.Code()) {
+		return false
+	}
+	code := s.Src.WithHelpers(step.Code())
+	if assign, ok := code[0].(*ast.AssignStmt); ok {
+		code = code[1:]
+		for _, value := range assign.Rhs {
+			code = append(code, value)
+		}
+	}
+	return slices.ContainsFunc(code, func(n ast.Node) bool { return s.Src.MentionsVar(n, v) })
+}
+
+func (s subject) isFallible(call *ast.CallExpr) bool { return s.Src.IsFallible(call) }
 
 func (s subject) isClose(e ast.Expr) bool { return s.Src.CalleeName(e) == "close" }
 
@@ -214,7 +270,7 @@ func (s subject) attemptEndsLoop(attempt *flow.Step) bool {
 	if calleeLooks && len(s.Limits) > 0 {
 		return true
 	}
-	return (calleeLooks || s.passesContext(attempt)) && s.StopsOnSomeErrors()
+	return slices.ContainsFunc(s.Src.WithHelpers(attempt.Code()), s.hasContext) && s.StopsOnSomeErrors()
 }
 
 func endsInBreak(clause *ast.CommClause) bool {

@@ -2,10 +2,8 @@ package rules
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/retrylab/retrylab/cmd/retryvet/internal/flow"
 	"github.com/retrylab/retrylab/cmd/retryvet/internal/loops"
@@ -36,8 +34,8 @@ func (s subject) rangesOverFiniteFunc() bool {
 }
 
 // isWasted reports whether w is sure to let time pass for nothing if no attempt follows it.
-func (s subject) isWasted(w loops.Wait) bool {
-	return !s.mayBringResult(w) && !s.helperMaySkip(w) && !s.mayEndInZero(w)
+func (r *lastRounds) isWasted(w loops.Wait) bool {
+	return !r.mayBringResult(w) && !r.helperMaySkip(w) && !r.mayEndInZero(w)
 }
 
 // mayBringResult recognises a select whose timer is the attempt's timeout.
@@ -109,45 +107,4 @@ func (s subject) leadsToWait(n ast.Node) bool {
 		isCalledHere := func(helper *source.Frame) bool { return helper.Call == n }
 		return w.Node == n || slices.ContainsFunc(s.Helpers(w), isCalledHere)
 	})
-}
-
-func (s subject) isZero(e ast.Expr) bool {
-	n, isConstant := s.Src.Constant(e)
-	return isConstant && n == 0
-}
-
-// mayEndInZero recognises a list of waits that ends in zero, and a helper that can answer
-// zero once a count is reached.
-func (s subject) mayEndInZero(w loops.Wait) bool {
-	isZeroAtEnd := func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.CompositeLit:
-			return len(n.Elts) > 0 && s.isZero(n.Elts[len(n.Elts)-1])
-		case *ast.CallExpr:
-			return strings.HasPrefix(s.Src.CalleeName(n), "append") && s.isZero(n.Args[len(n.Args)-1])
-		case *ast.ReturnStmt:
-			return len(n.Results) > 0 && s.isZero(n.Results[0]) && !s.isForFirstAttempt(n)
-		}
-		return false
-	}
-	return slices.ContainsFunc(w.Lengths, func(length ast.Expr) bool {
-		return slices.ContainsFunc(s.Src.Inputs(length, w.Frame), func(input ast.Node) bool {
-			return source.Contains(input, isZeroAtEnd)
-		})
-	})
-}
-
-// isForFirstAttempt recognises a statement under a test such as `n == 0` or `n <= 1`.
-func (s subject) isForFirstAttempt(stmt ast.Stmt) bool {
-	branch, ok := s.Src.Parent(s.Src.Parent(stmt)).(*ast.IfStmt)
-	if !ok {
-		return false
-	}
-	cond, ok := branch.Cond.(*ast.BinaryExpr)
-	if !ok || cond.Op == token.GTR || cond.Op == token.GEQ {
-		return false
-	}
-	n, isConstant := s.Src.Constant(cond.Y)
-	countsDown := slices.ContainsFunc(s.Limits, func(limit loops.Limit) bool { return limit.Direction < 0 })
-	return isConstant && n <= 1 && !countsDown
 }

@@ -12,6 +12,9 @@ import (
 
 // saneWaits finds a growing wait that overflows while the loop can still be running.
 func saneWaits(s subject) (ast.Node, string) {
+	if s.user != s.Loop && slices.ContainsFunc(s.user.Limits, s.user.IsFixed) {
+		return nil, "" // The iterator would go on, but its user does not.
+	}
 	for _, w := range s.Waits {
 		if !s.Grows(w) || s.resetsWithTime(w) {
 			continue

@@ -42,7 +42,7 @@ func (p *Package) IsOperation(call *ast.CallExpr) bool {
 	if fn == nil {
 		return true
 	}
-	if fn.Pkg() == nil || fn.Name() == "Close" && Is[*ast.ExprStmt](p.Parent(call)) {
+	if fn.Pkg() == nil || fn.Name() == "Close" && p.IsDiscarded(call) {
 		return false
 	}
 	isTryLock := fn.Pkg().Path() == "sync" && IsBool(p.TypeOf(call))

@@ -26,10 +26,10 @@ func (p *Package) origin(e ast.Expr, seen map[*types.Var]bool) Origin {
 	if !ok {
 		return p.varOrigin(p.Var(e), seen)
 	}
-	if p.detaches(call) {
+	if p.Detaches(call) {
 		return Detached
 	}
-	if frame := p.Enter(call, nil); frame != nil && Contains(frame.Body, p.detaches) {
+	if frame := p.Enter(call, nil); frame != nil && Contains(frame.Body, p.Detaches) {
 		return Detached
 	}
 	for _, arg := range call.Args {
@@ -53,6 +53,10 @@ func (p *Package) varOrigin(v *types.Var, seen map[*types.Var]bool) Origin {
 	switch v.Kind() {
 	case types.ParamVar:
 		origin = Caller
+		// As in `go func(ctx context.Context) { ... }(context.WithoutCancel(ctx))`.
+		if arg := p.literalArguments[v]; arg != nil {
+			origin = max(origin, p.origin(arg, seen))
+		}
 	case types.FieldVar, types.PackageVar:
 		return Unknown
 	}
@@ -65,7 +69,8 @@ func (p *Package) varOrigin(v *types.Var, seen map[*types.Var]bool) Origin {
 	return origin
 }
 
-func (p *Package) detaches(call *ast.CallExpr) bool {
+// Detaches reports whether call makes a context that the caller cannot end.
+func (p *Package) Detaches(call *ast.CallExpr) bool {
 	switch p.CalleeName(call) {
 	case "context.Background", "context.TODO", "context.WithoutCancel":
 		return true

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
 )
@@ -98,6 +99,9 @@ func (p *Package) Enter(call *ast.CallExpr, caller *Frame) *Frame {
 	} else {
 		declaration, _ = p.Resolve(call.Fun, nil)
 	}
+	if factory, ok := declaration.(*ast.CallExpr); ok && p.funcs[p.Callee(factory)] != nil {
+		declaration = onlyResult(p.funcs[p.Callee(factory)].Body) // As in `next := newBackoff()`.
+	}
 	var ok bool
 	if frame.Func, ok = p.FuncOf(declaration); !ok || frame.depth >= MaxDepth {
 		return nil
@@ -137,12 +141,31 @@ func (p *Package) Iterator(e ast.Expr) (Func, *Frame, bool) {
 	if !isCall {
 		return frame.Func, frame, true
 	}
-	returns := All[*ast.ReturnStmt](frame.Body)
-	if len(returns) != 1 || len(returns[0].Results) != 1 {
-		return Func{}, nil, false
-	}
-	fn, ok := p.FuncOf(ast.Unparen(returns[0].Results[0]))
+	fn, ok := p.FuncOf(onlyResult(frame.Body))
 	return fn, frame, ok
+}
+
+// onlyResult returns x if a function has no other return statement than `return x`, and otherwise nil.
+func onlyResult(body *ast.BlockStmt) ast.Expr {
+	returns := All[*ast.ReturnStmt](body)
+	if len(returns) != 1 || len(returns[0].Results) != 1 {
+		return nil
+	}
+	return ast.Unparen(returns[0].Results[0])
+}
+
+// WithHelpers returns n and the bodies of this package's functions that it calls, directly or not.
+func (p *Package) WithHelpers(n ast.Node) []ast.Node {
+	const enough = 32
+	code := []ast.Node{n}
+	for i := 0; i < len(code) && len(code) < enough; i++ {
+		for _, call := range All[*ast.CallExpr](code[i]) {
+			if helper := p.Enter(call, nil); helper != nil && !slices.Contains(code, ast.Node(helper.Body)) {
+				code = append(code, helper.Body)
+			}
+		}
+	}
+	return code
 }
 
 // IsYield reports whether call is an iterator's call of its yield function.

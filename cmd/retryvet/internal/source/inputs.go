@@ -2,6 +2,7 @@ package source
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 )
 
@@ -25,10 +26,8 @@ func (p *Package) Inputs(e ast.Expr, frame *Frame) []ast.Node {
 				add(arg)
 			}
 			for _, w := range p.writes[v] {
-				if loop, ok := w.At.(*ast.RangeStmt); ok {
-					add(loop.X)
-				} else {
-					add(w.At)
+				for _, n := range p.codeOf(w) {
+					add(n)
 				}
 			}
 		}
@@ -39,6 +38,22 @@ func (p *Package) Inputs(e ast.Expr, frame *Frame) []ast.Node {
 		}
 	}
 	return inputs
+}
+
+// codeOf returns the code that decides the value of a write.
+func (p *Package) codeOf(w Write) []ast.Node {
+	if loop, ok := w.At.(*ast.RangeStmt); ok {
+		if iterator, _, ok := p.Iterator(loop.X); ok {
+			return []ast.Node{loop.X, iterator.Body}
+		}
+		return []ast.Node{loop.X}
+	}
+	if call, ok := p.Parent(w.At).(*ast.CallExpr); ok && w.Op == token.AND {
+		if helper := p.Enter(call, nil); helper != nil {
+			return []ast.Node{helper.Body}
+		}
+	}
+	return []ast.Node{w.At}
 }
 
 // ReturnsNumber reports whether any result of a function is a number.

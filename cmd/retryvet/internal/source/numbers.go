@@ -103,6 +103,11 @@ func (p *Package) varUpperBound(v *types.Var, frame *Frame, depth int) (float64,
 
 // recordArguments notes what an unexported function is given: all its callers are in sight.
 func (p *Package) recordArguments(call *ast.CallExpr) {
+	if literal, ok := p.FuncOf(call.Fun); ok && literal.Signature.Params().Len() == len(call.Args) {
+		for i, arg := range call.Args {
+			p.literalArguments[literal.Signature.Params().At(i)] = arg
+		}
+	}
 	fn := p.Callee(call)
 	if fn == nil || fn.Exported() {
 		return

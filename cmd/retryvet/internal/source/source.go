@@ -20,6 +20,8 @@ type Package struct {
 	arguments map[*types.Var][]ast.Expr
 	ceilings  map[*types.Var][]Ceiling
 	callees   Memo[*ast.CallExpr, *types.Func]
+	// literalArguments has what is passed to each function literal that is called where it stands.
+	literalArguments map[*types.Var]ast.Expr
 }
 
 // Index reads the files once.
@@ -31,6 +33,8 @@ func Index(files []*ast.File, info *types.Info) *Package {
 		writes:    map[*types.Var][]Write{},
 		ceilings:  map[*types.Var][]Ceiling{},
 		arguments: map[*types.Var][]ast.Expr{},
+
+		literalArguments: map[*types.Var]ast.Expr{},
 	}
 	var calls []*ast.CallExpr
 	for _, file := range files {

@@ -126,6 +126,19 @@ func sleepsAsPolicySays(ctx context.Context, p policy) (string, error) {
 	}
 }
 
+func switchesOnTheErrorsType(ctx context.Context) error {
+	for {
+		switch err := tryWith(ctx); err.(type) {
+		case nil:
+			return nil
+		case interface{ Timeout() bool }:
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		default:
+			return err
+		}
+	}
+}
+
 // The loops below are correct.
 
 func hasNoContext() {
@@ -208,4 +221,18 @@ func receivesFromAQueueOfTimes(ctx context.Context) {
 	for try() != nil {
 		<-wakeUps
 	}
+}
+
+func detachesEachAttempt(ctx context.Context) {
+	for tryWith(context.WithoutCancel(ctx)) != nil {
+		time.Sleep(time.Second)
+	}
+}
+
+func detachesItsGoroutine(ctx context.Context) {
+	go func(ctx context.Context) {
+		for tryWith(ctx) != nil {
+			time.Sleep(time.Second)
+		}
+	}(context.WithoutCancel(ctx))
 }

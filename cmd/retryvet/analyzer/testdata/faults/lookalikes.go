@@ -68,3 +68,17 @@ func worksUntilStopped(ctx context.Context, stopped *atomic.Bool) {
 		time.Sleep(time.Second)
 	}
 }
+
+func deletesInBatches(ctx context.Context, deleteUpTo func(int) (int, error)) error {
+	const size = 100
+	for {
+		deleted, err := deleteUpTo(size)
+		if err != nil {
+			return err
+		}
+		if deleted < size {
+			return nil
+		}
+		time.Sleep(time.Second)
+	}
+}

@@ -54,6 +54,54 @@ func retriesEvenTheContextsError(ctx context.Context) {
 	}
 }
 
+func setsAnErrorThatIsOverwritten(ctx context.Context) (err error) {
+	for {
+		if err = try(); err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done(): // want `^no-attempt-after-cancel: `
+			err = ctx.Err()
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func onlyCountsTheCancellation(ctx context.Context, count func()) {
+	for try() != nil {
+		select {
+		case <-ctx.Done(): // want `^no-attempt-after-cancel: `
+			count()
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func logsTheHelpersAnswer(ctx context.Context) {
+	for try() != nil {
+		if err := pause(ctx, time.Second); err != nil { // want `^no-attempt-after-cancel: `
+			log.Print(err)
+		}
+	}
+}
+
+func pauseAndSayNothing(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Second):
+	}
+	return nil
+}
+
+func trustsASilentHelper(ctx context.Context) error {
+	for try() != nil {
+		if err := pauseAndSayNothing(ctx); err != nil { // want `^no-attempt-after-cancel: `
+			return err
+		}
+	}
+	return nil
+}
+
 // The loops below are correct.
 
 func breaksTheLoop(ctx context.Context) {
@@ -145,6 +193,64 @@ func canLoseTheTie(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func readsFlagInClosure(ctx context.Context) {
+	stopped := false
+	goesOn := func() bool { return !stopped }
+	for goesOn() && try() != nil {
+		select {
+		case <-ctx.Done():
+			stopped = true
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func tryUnlessEnded(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return try()
+}
+
+func breaksButTheCalleeChecks(ctx context.Context) error {
+	for {
+		if err := tryUnlessEnded(ctx); !errors.Is(err, errBusy) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			break
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func passesTheContextInAClosure(ctx context.Context) error {
+	attempt := func() error { return tryWith(ctx) }
+	for {
+		if err := attempt(); !errors.Is(err, errBusy) {
+			return err
+		}
+		_ = pause(ctx, time.Second)
+	}
+}
+
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func panicsInHelper(ctx context.Context) {
+	for try() != nil {
+		select {
+		case <-ctx.Done():
+			must(ctx.Err())
 		case <-time.After(time.Second):
 		}
 	}

@@ -173,6 +173,50 @@ func attemptHasATimeout(answers <-chan string) (string, error) {
 	return "", errBusy
 }
 
+func checksTheCounterAfterwards() error {
+	i := 0
+	for ; i < 3 && !isReady(); i++ {
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	if i == 3 {
+		return errBusy
+	}
+	return nil
+}
+
+func closesAndGivesUp(conn interface{ Close() error }) error {
+	for range 3 {
+		if try() == nil {
+			return nil
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	_ = conn.Close()
+	return errBusy
+}
+
+func keepsTheLimitInAFlag(tries int) error {
+	for i := 0; ; i++ {
+		if isSpent := i >= tries; isSpent {
+			return errBusy
+		}
+		if try() == nil {
+			return nil
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+}
+
+func onlyTellsOfTheFailure(tell func(string)) {
+	for range 3 {
+		if err := try(); err == nil {
+			return
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	tell("gave up")
+}
+
 // The loops below are correct.
 
 func guardsTheWait(tries int) error {
@@ -296,4 +340,34 @@ func waitsThenGoesOn(isDryRun bool) error {
 		return errBusy
 	}
 	return send("go on")
+}
+
+func tryNumber(i, tries int) (again bool, err error) {
+	err = try()
+	return err != nil && i < tries-1, err
+}
+
+func attemptKnowsItIsTheLast(tries int) error {
+	for i := range tries {
+		if again, err := tryNumber(i, tries); !again {
+			return err
+		}
+		time.Sleep(time.Second)
+	}
+	return errBusy
+}
+
+func countsItsErrors(tries int) error {
+	var errs []error
+	for range tries {
+		err := try()
+		if err == nil {
+			return nil
+		}
+		if errs = append(errs, err); len(errs) == tries {
+			break
+		}
+		time.Sleep(time.Second)
+	}
+	return errors.Join(errs...)
 }

@@ -1,9 +1,12 @@
 package faults
 
 import (
+	"cmp"
 	"context"
+	"iter"
 	"math"
 	"math/rand/v2"
+	"net/http"
 	"time"
 )
 
@@ -62,6 +65,67 @@ func doublesInMethod() {
 	for try() != nil {
 		time.Sleep(b.next()) // want `^sane-waits: `
 	}
+}
+
+func twice(d time.Duration) time.Duration { return 2 * d }
+
+func doublesInFunction() {
+	for delay := time.Second; try() != nil; delay = twice(delay) {
+		time.Sleep(min(delay, time.Minute).Round(time.Second)) // want `^sane-waits: `
+	}
+}
+
+func double(d *time.Duration) { *d *= 2 }
+
+func doublesThroughPointer() {
+	for delay := time.Second; try() != nil; double(&delay) {
+		time.Sleep(min(delay, time.Minute)) // want `^sane-waits: `
+	}
+}
+
+func newBackoff() func() time.Duration {
+	delay := time.Second
+	return func() time.Duration {
+		delay *= 2
+		return min(delay, time.Minute)
+	}
+}
+
+func doublesInReturnedClosure() {
+	next := newBackoff()
+	for try() != nil {
+		time.Sleep(next()) // want `^sane-waits: `
+	}
+}
+
+func doublingUpTo(most time.Duration) iter.Seq[time.Duration] {
+	return func(yield func(time.Duration) bool) {
+		for delay := time.Second; yield(min(delay, most)); delay *= 2 {
+		}
+	}
+}
+
+func doublesInIterator() {
+	for delay := range doublingUpTo(time.Minute) {
+		if try() == nil {
+			return
+		}
+		time.Sleep(delay) // want `^sane-waits: the growing delay overflows at wait 35,`
+	}
+}
+
+func least[N cmp.Ordered](a, b N) N { return min(a, b) }
+
+func retriesAStatus(get func() (*http.Response, error), tries int) error {
+	for n := range cmp.Or(tries, 3) {
+		if n > 0 {
+			time.Sleep(least(time.Second<<n, time.Minute)) // want `^sane-waits: `
+		}
+		if resp, err := get(); err != nil || resp.StatusCode != http.StatusTooManyRequests {
+			return err
+		}
+	}
+	return errBusy
 }
 
 // The loops below are correct.
@@ -142,4 +206,42 @@ func forgetsOldFailures() {
 		lastFailure = time.Now()
 		time.Sleep(min(time.Second<<failures, time.Minute))
 	}
+}
+
+func capAtAMinute(d *time.Duration) { *d = min(*d, time.Minute) }
+
+func capsThroughPointer() {
+	for delay := time.Second; try() != nil; delay *= 2 {
+		capAtAMinute(&delay)
+		time.Sleep(min(delay, time.Minute))
+	}
+}
+
+func cappedDoubling(yield func(time.Duration) bool) {
+	for delay := time.Second; yield(delay); delay = min(2*delay, time.Minute) {
+	}
+}
+
+func capsInIterator() {
+	for delay := range cappedDoubling {
+		if try() == nil {
+			return
+		}
+		time.Sleep(delay)
+	}
+}
+
+func endlessBackoff(yield func(int) bool) {
+	for n := 0; yield(n); n++ {
+		time.Sleep(min(time.Second<<n, time.Minute))
+	}
+}
+
+func leavesAnEndlessIteratorEarly() (err error) {
+	for n := range endlessBackoff {
+		if err = try(); err == nil || n >= 5 {
+			break
+		}
+	}
+	return err
 }

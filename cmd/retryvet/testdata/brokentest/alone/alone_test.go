@@ -1,0 +1,3 @@
+package alone_test
+
+var _ = missing
