@@ -29,7 +29,7 @@ func samplesForPolicy(e *record.Evidence) []record.Batch {
 	if first.Attempts[attempts-1].Start > record.Year {
 		runs = fewestRuns
 	}
-	return plan.Times(runs - e.Series.Count(func(s *record.Series) bool { return s.Plan == plan }))
+	return plan.Times(runs - len(e.Series.Following(plan)))
 }
 
 // policyOf sums up a loop's records, of which the first is a long series.

@@ -53,7 +53,13 @@ func (s *series) giveUpWaiting() {
 // actInWait acts only once every goroutine is blocked, so whatever the subject
 // does next provably comes after.
 func (s *series) actInWait() {
+	if s.letTimersFire(s.plan.Timers) < s.plan.Timers {
+		return
+	}
 	switch s.plan.Experiment {
+	case record.CountTimers:
+		fired := s.letTimersFire(mostTimersInAWait + 1)
+		s.locked(func(r *record.Series) { r.Attempts[r.N-1].WaitTimers = fired })
 	case record.CancelInWait, record.TieByDeafSelect:
 		time.Sleep(s.plan.After)
 		if s.blockedInWaitN() {
@@ -68,6 +74,18 @@ func (s *series) actInWait() {
 			s.locked(func(r *record.Series) { r.DoneInSelect = blockedInSelectAround(s.goroutine, r.LastDoneCall) })
 		}
 	}
+}
+
+// letTimersFire moves on from timer to timer while wait N lasts, and returns how many fired.
+func (s *series) letTimersFire(most int) (fired int) {
+	for ; fired < most && s.blockedInWaitN(); fired++ {
+		wait, known := untilNextTimer()
+		if !known || wait > record.Year {
+			break
+		}
+		time.Sleep(wait)
+	}
+	return fired
 }
 
 // aimTie sets a timer to end the context at the instant when wait N is over. Which

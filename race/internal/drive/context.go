@@ -34,6 +34,9 @@ func (s *series) makeContext() {
 	if s.plan.HasDeadline() {
 		ctx, stopDeadline = context.WithTimeoutCause(ctx, s.plan.After, errCause)
 	}
+	if s.plan.FarDeadline {
+		ctx, stopDeadline = context.WithTimeout(ctx, 2*record.Year)
+	}
 	s.ctx = &probeContext{Context: ctx, series: s, released: make(chan struct{})}
 	s.release = sync.OnceFunc(func() {
 		cancel(nil)

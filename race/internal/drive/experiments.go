@@ -7,7 +7,11 @@ import (
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
-const controlRuns = 16
+const (
+	controlRuns = 16
+	// mostStages is how many timers in one wait are each taken for a stage of it.
+	mostStages = 4
+)
 
 // experimentOnLoop runs the experiments on a retry loop. Those that no rule needs
 // are passed over by [lab.run].
@@ -110,6 +114,7 @@ func (p *prober) trySuccesses(attempts []int, times int) {
 
 // tryEachEndOnce is the least that shows a fault in attempt n or wait n.
 func (p *prober) tryEachEndOnce(n int) {
+	p.once(p.plan(record.Success, 0, n))
 	p.once(p.plan(record.CancelInAttempt, n, n+1))
 	p.tryDeadlineInAttempt(n)
 	p.tryEndsInWait(n)
@@ -120,6 +125,15 @@ func (p *prober) tryEndsInAttempt(n, times int) {
 	p.repeat(times, p.plan(record.CancelInAttempt, n, n+1))
 	p.once(p.plan(record.CancelInAttempt, n, n))
 	p.tryDeadlineInAttempt(n)
+	p.tryUnderFarDeadline(p.plan(record.CancelInAttempt, n, n+1))
+}
+
+// tryUnderFarDeadline repeats a cancel for a subject that asks for the deadline, and
+// so may run other code when there is one.
+func (p *prober) tryUnderFarDeadline(cancel record.Plan) {
+	if cancel.FarDeadline = true; p.first.AskedDeadline {
+		p.once(cancel)
+	}
 }
 
 // tryDeadlineInAttempt has attempt n block until a deadline that follows its start.
@@ -135,7 +149,7 @@ func (p *prober) tryDeadlineInAttempt(n int) {
 	p.once(plan)
 }
 
-// tryEndsInWait ends the context as wait n begins.
+// tryEndsInWait ends the context as wait n begins, and as each later stage of it does.
 func (p *prober) tryEndsInWait(n int) {
 	w := p.wait(n)
 	if w.Longest == 0 {
@@ -145,6 +159,12 @@ func (p *prober) tryEndsInWait(n int) {
 	p.repeatUntil(record.CoinTosses, p.plan(record.CancelInWait, n, n+1), (*record.Series).EndedAsPlanned)
 	// A deadline 1 ns away leaves a tiny range to jitter that looks at it.
 	p.tryDeadlineInWait(w, time.Nanosecond)
+
+	plan := p.plan(record.CancelInWait, n, n+1)
+	p.tryUnderFarDeadline(plan)
+	for plan.Timers = 1; plan.Timers < min(p.first.Attempts[n-1].WaitTimers, mostStages); plan.Timers++ {
+		p.once(plan)
+	}
 }
 
 // tryLaterEndsInWait ends the context halfway through wait n, and just before its end.

@@ -26,8 +26,11 @@ func (l *lab) experimentOnClient() {
 	}
 	l.tryReplies()
 	l.tryValidHints()
-	l.tryUnusableHints(http.StatusTooManyRequests)
-	l.tryUnusableHints(http.StatusServiceUnavailable)
+	l.tryChangingHints()
+	l.tryCancelsInHints()
+	for _, status := range hintStatuses {
+		l.tryUnusableHints(status)
+	}
 	l.once(record.Plan{
 		Experiment: record.Slow, SucceedAt: 2, SlowAttempts: 1, AttemptTime: time.Hour, Failure: l.subject.failure,
 	})
@@ -78,6 +81,8 @@ func (l *lab) tryReplies() {
 		record.Reply{Status: http.StatusBadRequest}, record.Reply{Status: http.StatusUnprocessableEntity})
 }
 
+var hintStatuses = []int{http.StatusTooManyRequests, http.StatusServiceUnavailable}
+
 // dateLayouts are the forms of a date that a recipient must accept (RFC 9110, section 5.6.7).
 var dateLayouts = []string{http.TimeFormat, "Monday, 02-Jan-06 15:04:05 GMT", time.ANSIC}
 
@@ -85,10 +90,33 @@ var dateLayouts = []string{http.TimeFormat, "Monday, 02-Jan-06 15:04:05 GMT", ti
 func (l *lab) tryValidHints() {
 	const repeats = 3 // Each has three waits, and jitter may shorten only some.
 	for _, layout := range append([]string{""}, dateLayouts...) {
-		for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
+		for _, status := range hintStatuses {
 			for _, delay := range []time.Duration{time.Second, 30 * time.Second} {
 				hint := record.Reply{Status: status, Delay: delay, DateLayout: layout}
 				l.repeat(repeats, record.Plan{Experiment: record.ValidHint, SucceedAt: 4, Failure: hint})
+			}
+		}
+	}
+}
+
+// tryChangingHints finds a client that goes by an earlier response's hint, or lack of one.
+func (l *lab) tryChangingHints() {
+	later := record.Reply{Status: http.StatusTooManyRequests, Delay: 12 * time.Second}
+	for _, first := range record.ClientFailures() {
+		l.once(record.Plan{Experiment: record.ValidHint, SucceedAt: 3, FirstFailure: first, Failure: later})
+	}
+}
+
+// tryCancelsInHints cancels early and late in a long hint, since each kind of hint
+// may be waited out by code of its own.
+func (l *lab) tryCancelsInHints() {
+	const delay = 20 * time.Second
+	plan := record.Plan{Experiment: record.CancelInWait, N: 1, SucceedAt: 2}
+	for _, status := range hintStatuses {
+		for _, layout := range []string{"", http.TimeFormat} {
+			plan.Failure = record.Reply{Status: status, Delay: delay, DateLayout: layout}
+			for _, plan.After = range []time.Duration{0, delay - time.Second} {
+				l.once(plan)
 			}
 		}
 	}

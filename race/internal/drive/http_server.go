@@ -1,12 +1,9 @@
 package drive
 
 import (
-	"bytes"
 	"context"
-	"hash/maphash"
 	"io"
 	"log"
-	"mime"
 	"net/http"
 	"slices"
 	"strconv"
@@ -47,7 +44,8 @@ func Client(call func(context.Context, *http.Client, string) error, bodies Bodie
 
 const (
 	// Nothing can listen on port 0, so a client that dials by itself reaches nobody.
-	serverURL = "http://127.0.0.1:0"
+	serverHost = "127.0.0.1:0"
+	serverURL  = "http://" + serverHost
 	// attemptHeader tells the watcher which attempt a response belongs to.
 	attemptHeader = "X-Retrylab-Attempt"
 	// successBodyDelay exposes a client that cancels or closes before it has read the body.
@@ -62,12 +60,12 @@ type handler struct {
 
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s := h.series
-	body, err := io.ReadAll(r.Body)
+	body, err := readBody(r.Body, r.Header.Get("Content-Type"))
 	if err != nil {
 		panic(http.ErrAbortHandler) // It never arrived whole. The watcher records that.
 	}
 	exchange := exchangeOf(r)
-	exchange.Body = bodyOf(body, r.Header)
+	exchange.Body = body
 	n, succeeds := s.beginAttempt(record.Attempt{HTTP: exchange})
 	if s.abandoned() {
 		s.cancel()
@@ -137,14 +135,9 @@ func (s *series) retryAfter(reply record.Reply) (header string, notBefore time.D
 func exchangeOf(r *http.Request) *record.Exchange {
 	keys := slices.Concat(r.Header.Values("Idempotency-Key"), r.Header.Values("X-Idempotency-Key"))
 	keys = slices.DeleteFunc(keys, func(key string) bool { return key == "" })
-	return &record.Exchange{Method: r.Method, URL: r.URL.RequestURI(), Key: strings.Join(keys, ", ")}
-}
-
-func bodyOf(body []byte, header http.Header) record.Body {
-	const shown = 60
-	size := len(body)
-	if _, params, err := mime.ParseMediaType(header.Get("Content-Type")); err == nil && params["boundary"] != "" {
-		body = bytes.ReplaceAll(body, []byte("--"+params["boundary"]), []byte("--"))
+	url := r.URL.RequestURI()
+	if r.Host != serverHost {
+		url = r.Host + url
 	}
-	return record.Body{Size: size, Hash: maphash.Bytes(hashSeed, body), Start: string(body[:min(len(body), shown)])}
+	return &record.Exchange{Method: r.Method, URL: url, Key: strings.Join(keys, ", ")}
 }

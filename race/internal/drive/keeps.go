@@ -14,20 +14,27 @@ import (
 // So this is for a process that can be thrown away.
 func KeepsState(t *testing.T, subject Subject, patience time.Duration) bool {
 	defer runtime.GOMAXPROCS(useOneProcessor())
-	const attempts = 4
 	// Whether the subject hangs is for the check itself to find out, at leisure.
-	cfg := Config{Needs: []record.Experiment{record.CancelInWait}, Patience: patience / 5}
+	cfg := Config{Needs: []record.Experiment{record.CancelInWait, record.Success}, Patience: patience / 5}
+	// Each way out may be the first use of something. Only the first series is followed step by step.
+	plans := []record.Plan{
+		{Experiment: record.Long, SucceedAt: 4},
+		{Experiment: record.CancelInWait, N: 1, SucceedAt: 2},
+		{Experiment: record.Success, SucceedAt: 1},
+		{Experiment: record.Control, SucceedAt: 24, Horizon: record.Year},
+	}
 
 	var left [2]bool
 	for i := range left {
 		l := newLab(t, subject, cfg)
-		l.once(record.Plan{Experiment: record.Long, SucceedAt: attempts, Failure: subject.failure})
-		if l.hung[record.Long] {
-			l.close()
+		for _, plan := range plans {
+			if plan.Failure = subject.failure; !l.hung[record.Long] {
+				l.once(plan)
+			}
+		}
+		if l.close(); l.hung[record.Long] {
 			break
 		}
-		l.once(record.Plan{Experiment: record.CancelInWait, N: 1, SucceedAt: 2, Failure: subject.failure})
-		l.close()
 		left[i] = l.leaks > 0
 	}
 	callOnRealClock(subject)

@@ -36,12 +36,15 @@ func (p *prober) tie(e record.Experiment, n int) record.Plan { return p.plan(e, 
 // says whether the loop held back from the cancel.
 func (p *prober) tryTiesByClock(w record.Wait) (heldBack bool) {
 	byClock := p.tie(record.TieByClock, w.N)
-	// If the wait is a single timer, the tie is aimed at that timer, whatever its length.
-	if oneTimer := p.first.Attempts[w.N-1].WaitTimers == 1; !oneTimer {
-		if !w.Steady() {
-			return false
-		}
+	// Aimed at the wait's last timer, a tie needs no knowledge of its length.
+	switch timers := p.first.Attempts[w.N-1].WaitTimers; {
+	case timers == 1:
+	case w.Steady():
 		byClock.After = w.Longest
+	case p.alwaysTakesTimers(w.N, timers):
+		byClock.Timers = timers - 1
+	default:
+		return false
 	}
 	if !p.toss(byClock) {
 		return false
@@ -58,6 +61,16 @@ func (p *prober) tryTiesByClock(w record.Wait) (heldBack bool) {
 	}
 	p.toss(byDeadline)
 	return true
+}
+
+// alwaysTakesTimers reports whether wait n is so many timers in every series, as a
+// backoff and then a rate limit are. A heartbeat through a jittered wait is not.
+func (p *prober) alwaysTakesTimers(n, timers int) bool {
+	if timers == 0 || timers > mostStages {
+		return false
+	}
+	differs := func(s *record.Series) bool { return len(s.Attempts) < n || s.Attempts[n-1].WaitTimers != timers }
+	return !differs(p.repeatUntil(record.CoinTosses, p.tie(record.CountTimers, n), differs))
 }
 
 // toss repeats a tie until the loop holds back, or has gone on too often for chance.

@@ -67,6 +67,9 @@ func (l List) Of(experiments ...Experiment) List {
 // At returns the series whose context was to end in attempt or wait n.
 func (l List) At(n int) List { return l.Where(func(s *Series) bool { return s.N == n }) }
 
+// Following returns the series that had the plan.
+func (l List) Following(p Plan) List { return l.Where(func(s *Series) bool { return s.Plan == p }) }
+
 // Under returns the series whose attempts failed in the given way.
 func (l List) Under(failure Reply) List {
 	return l.Where(func(s *Series) bool { return s.Failure == failure })

@@ -43,6 +43,7 @@ func ClientFailures() []Reply {
 
 // Exchange is one request and what became of it.
 type Exchange struct {
+	// URL has a host only if that is not the server's.
 	Method, URL string
 	Body        Body
 	// Key holds the Idempotency-Key and X-Idempotency-Key headers, if any has a value.

@@ -56,6 +56,8 @@ const (
 	TieAtNextCheck Experiment = "tie-at-next-check"
 	// FindDoneCall forces nothing. It finds the call of Done that the loop blocks on.
 	FindDoneCall Experiment = "find-done-call"
+	// CountTimers forces nothing either. It counts the timers that fire in wait N.
+	CountTimers Experiment = "count-timers"
 )
 
 // Experiments on sharing one loop. Both run the same plans.
@@ -109,6 +111,10 @@ type Plan struct {
 	// After is how far into wait N it ends, or for a deadline, how far into the
 	// series. In a tie, zero means when the loop's next timer is due.
 	After time.Duration
+	// Timers is how many timers fire in wait N before After begins to count.
+	Timers int
+	// FarDeadline gives a context that is to be cancelled a deadline too, years away.
+	FarDeadline bool
 	// SucceedAt is the first attempt that succeeds.
 	SucceedAt int
 	// The first SlowAttempts attempts each take AttemptTime.

@@ -54,7 +54,8 @@ type Attempt struct {
 	SawCancel    bool // and op's context ended with it
 
 	// WaitCode is a hash of the code that ran the wait after this attempt, and
-	// WaitTimers counts the timers that fired in it. Only the first series has them.
+	// WaitTimers counts the timers that fired in it. Only the first series has
+	// them, and for wait N, one that is to CountTimers.
 	WaitCode   uint64
 	WaitTimers int
 

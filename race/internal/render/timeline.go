@@ -26,6 +26,9 @@ func timeline(subject record.Subject, s *record.Series) string {
 		}
 	}
 
+	if s.FarDeadline {
+		add(0, "context has a deadline, far off")
+	}
 	addEndIf(s.AttemptsAtEnd == 0)
 	for i, a := range s.Attempts {
 		n := i + 1

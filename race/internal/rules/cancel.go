@@ -25,7 +25,8 @@ func showsHowWaitEnds(s *record.Series) bool {
 	if s.Is(ties...) {
 		// A tie holds the loop up by itself, so only a hang counts. One that sleeps
 		// inside Done may do so under a lock of the loop's, and so cause the hang.
-		return s.Trouble == record.Outlasted || s.Trouble.OnRealClock() && !s.Is(record.TieBySlowDone)
+		stalledByItself := s.Trouble.OnRealClock() && !s.Is(record.TieBySlowDone)
+		return s.Trouble == record.Outlasted || stalledByItself
 	}
 	endedBeforeSuccess := s.AttemptsAtEnd < s.SucceedAt
 	return endedBeforeSuccess && s.Trouble != record.Panicked

@@ -13,8 +13,8 @@ func noGoroutineLeft(v view) Finding {
 		return !s.Is(record.TieBySlowDone, record.TieByExpiry)
 	})
 	f := tally(fair, v.leftGoroutine)
-	if f.Broken == 1 {
-		f = v.judgeOneLeft(f)
+	if mayAllBeFirstUses(f.offenders) {
+		f = v.judgeFirstUses(f)
 	}
 	if f.Outcome == Pass && len(fair.Ended()) == 0 {
 		return undecided(notReached)
@@ -22,20 +22,31 @@ func noGoroutineLeft(v view) Finding {
 	return f
 }
 
-// judgeOneLeft tells a leak, which recurs, from a goroutine that is started on first use.
-func (v view) judgeOneLeft(f Finding) Finding {
-	const repeats = 16
-	plan := f.Example.Plan
-	if runs := v.series.Count(func(s *record.Series) bool { return s.Plan == plan }); runs < repeats {
-		return wanting(plan.Times(repeats-runs), "one series left a goroutine, which may be started on first use")
+// mayAllBeFirstUses reports whether a few series left a goroutine, no two in the same
+// way. A leak recurs, and a goroutine that is started on first use does not.
+func mayAllBeFirstUses(left record.List) bool {
+	const few = 3
+	recurs := func(s *record.Series) bool { return len(left.Following(s.Plan)) > 1 }
+	return len(left) > 0 && len(left) <= few && !left.Any(recurs)
+}
+
+func (v view) judgeFirstUses(f Finding) Finding {
+	const runs = 16
+	var wants []record.Batch
+	for _, s := range f.offenders {
+		wants = append(wants, s.Times(runs-len(v.series.Following(s.Plan)))...)
 	}
-	if f.Example == v.first() {
+	if len(wants) > 0 {
+		return wanting(wants, "a series left a goroutine, which may be started on first use")
+	}
+	last := f.offenders[len(f.offenders)-1]
+	if last == v.first() {
 		return Finding{
 			Outcome: Pass, Trials: f.Trials, What: "the first call started a goroutine that stays; no later one did",
 		}
 	}
-	return undecided("one series left a goroutine, and its repeats left none; if that one is started on first use, " +
-		"start it before the check\n" + f.Example.Left)
+	return undecided("a series left a goroutine, and its repeats left none; if that one is started on first use, " +
+		"start it before the check\n" + last.Left)
 }
 
 func (v view) leftGoroutine(s *record.Series) breach {

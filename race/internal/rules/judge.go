@@ -110,6 +110,21 @@ func underEachFailure(decide judge) judge {
 	}
 }
 
+// underAnyFailure is underEachFailure, and a breach under any other failure stands
+// too. Those have no control runs, so they cannot show that the rule holds.
+func underAnyFailure(decide judge) judge {
+	return func(v view) Finding {
+		f := underEachFailure(decide)(v)
+		v.series = v.series.Where(func(s *record.Series) bool {
+			return !slices.Contains(record.ClientFailures(), s.Failure)
+		})
+		if other := decide(v); other.Outcome == Fail {
+			return gravest([]Finding{f, other})
+		}
+		return f
+	}
+}
+
 const (
 	notReached = "no series got that far; mend any other failure, see that the loop retries, " +
 		"and build any budget or breaker inside the function that is checked, so that earlier series cannot use it up"

@@ -74,6 +74,7 @@ func TestLoopRuleUnderEachFailure(t *testing.T) {
 	retries := func(failure record.Reply) story { return sends(failure, get, get) }
 	cancelled := func(failure record.Reply) story { return play(record.CancelInWait).at(1).under(failure).fail().end() }
 	stops := func(failure record.Reply) story { return cancelled(failure).returns(contextError) }
+	hinted503 := record.Reply{Status: 503, Delay: time.Minute}
 	after503 := client(retries(unavailable), stops(unavailable))
 	afterBoth := client(retries(unavailable), stops(unavailable), retries(tooMany))
 
@@ -81,6 +82,10 @@ func TestLoopRuleUnderEachFailure(t *testing.T) {
 		{"holds under each", afterBoth.and(stops(tooMany)), passes.counting(0, 2)},
 		{"sleeps out a Retry-After", afterBoth.and(cancelled(tooMany).wait(2 * time.Second).returns(contextError)),
 			fails("the client went on waiting for 2s").counting(1, 1)},
+		{"sleeps out a hint of another kind",
+			after503.and(cancelled(hinted503).wait(time.Minute).returns(contextError)),
+			fails("went on waiting for 1m0s")},
+		{"holding under another kind shows nothing", client(retries(unavailable), stops(hinted503)), notReached},
 		{"is not shown under one", afterBoth, notReached},
 		{"does not retry a lost connection", after503.and(sends(lost, post)), passes},
 		{"a panic is no choice not to retry", after503.and(play(record.Long).under(lost).fail().stuck(record.Panicked)),

@@ -60,9 +60,7 @@ func (v view) unlessOutOfTime(f Finding) Finding {
 	barely.AttemptTime = time.Nanosecond
 	much.AttemptTime = min(example.ReturnedAt, record.Year/time.Duration(len(example.Attempts)))
 
-	ran := func(p record.Plan) record.List {
-		return v.series.Where(func(s *record.Series) bool { return s.Plan == p })
-	}
+	ran := v.series.Following
 	if len(ran(barely)) == 0 || len(ran(much)) == 0 {
 		return wanting([]record.Batch{{barely}, {much}},
 			"the wait after the last attempt may be a time budget running out")

@@ -28,7 +28,8 @@ func judgeZeros(first *record.Series, s schedule) Finding {
 		zero[i] = longest[i] == 0
 	}
 	waited := slices.IndexFunc(s, func(lengths []time.Duration) bool { return lengths[0] > 0 })
-	if waited < 0 || !slices.Contains(zero[waited:], true) || repeatsFromStart(zero) {
+	zeroFollowsAWait := waited >= 0 && slices.Contains(zero[waited:], true)
+	if !zeroFollowsAWait || repeatsFromStart(zero) {
 		return Finding{Outcome: Pass}
 	}
 	at := waited + slices.Index(zero[waited:], true)
@@ -73,7 +74,8 @@ func repeatsFromStart(zero []bool) bool {
 // to a quarter of the next waits. One alone counts only if it is the very last.
 func keepsHappening(happened []bool) bool {
 	next := happened[:min(window, len(happened))]
-	return 4*count(next) >= len(next) && (count(next) > 1 || len(next) == 1)
+	often, againOrLast := 4*count(next) >= len(next), count(next) > 1 || len(next) == 1
+	return often && againOrLast
 }
 
 func count(facts []bool) (n int) {
@@ -114,27 +116,40 @@ func findFall(s schedule) (f fall, found bool) {
 // judgeFall finds an overflow that a floor or jitter keeps from showing as zero.
 func judgeFall(first *record.Series, s schedule) Finding {
 	f, found := findFall(s)
-	if !found || !f.followsClimb() {
-		return Finding{Outcome: Pass}
-	}
-	looksAccidental := f.staysLowLate() || f.flickers() || f.isWhere32BitsEnd()
 	switch {
-	case f.isWhereGrowthPasses(math.MaxInt64), looksAccidental && !f.startsOver():
+	case !found || !f.followsGrowth():
+	case f.isOverflow():
 		return failed(upTo(first, f.at+1), len(s[f.at]), breach{what: fmt.Sprintf(
 			"the waits grew to %v, then wait %d fell to %v or less, as did %d later ones: the backoff overflows",
 			slices.Max(f.longest[:f.at]), f.at+1, f.longest[f.at], count(f.low[1:]))})
-	case f.isWhere32BitsEnd():
+	case f.followsClimb() && f.isWhere32BitsEnd():
 		return undecided(fmt.Sprintf("the backoff starts over at wait %d, just where 32 bits would overflow; "+
 			"if that is by design, leave this rule out with race.Except", f.at+1))
 	}
 	return Finding{Outcome: Pass}
 }
 
-// followsClimb reports whether the waits had grown, in steps and by half at least.
-func (f fall) followsClimb() bool {
-	before := f.longest[:f.at]
-	return rises(before) >= climb && slices.Max(before) >= before[0]+before[0]/2
+// isOverflow takes one sign of an accident after a long climb. A low cap leaves a short
+// climb, and then it takes the very place where 64 bits end, or two signs together.
+func (f fall) isOverflow() bool {
+	switch {
+	case f.isWhereGrowthPasses(math.MaxInt64):
+		return true
+	case f.startsOver():
+		return false
+	case f.followsClimb():
+		return f.staysLowLate() || f.flickers() || f.isWhere32BitsEnd()
+	}
+	return f.staysLowLate() && f.flickers()
 }
+
+// followsGrowth reports whether the waits had grown by half at least.
+func (f fall) followsGrowth() bool {
+	return slices.Max(f.longest[:f.at]) >= f.longest[0]+f.longest[0]/2
+}
+
+// followsClimb reports whether they had done so in several steps.
+func (f fall) followsClimb() bool { return rises(f.longest[:f.at]) >= climb }
 
 // startsOver reports whether the waits climb again from the fall, as a reset backoff does.
 func (f fall) startsOver() bool {
@@ -143,7 +158,8 @@ func (f fall) startsOver() bool {
 		return false
 	}
 	next := f.longest[f.at:]
-	return next[1] > next[0] && next[2] > next[1] && next[2] > next[0]+next[0]/10
+	risesTwice, byOverATenth := next[1] > next[0] && next[2] > next[1], next[2] > next[0]+next[0]/10
+	return risesTwice && byOverATenth
 }
 
 // staysLowLate reports whether the waits fell too late for a table of them to have
@@ -154,7 +170,8 @@ func (f fall) staysLowLate() bool {
 		return false
 	}
 	floor := f.longest[len(f.longest)-floorLength:]
-	return count(f.low[len(f.low)-floorLength:]) == floorLength && slices.Max(floor) <= 2*slices.Min(floor)
+	endsLow, level := count(f.low[len(f.low)-floorLength:]) == floorLength, slices.Max(floor) <= 2*slices.Min(floor)
+	return endsLow && level
 }
 
 // flickers reports whether the waits go on to jump between short and long.
@@ -180,10 +197,13 @@ func (f fall) isWhereGrowthPasses(limit float64) bool {
 	capped := slices.Max(f.longest[:f.at]) / 4 * 3
 	last := slices.IndexFunc(f.longest, func(w time.Duration) bool { return w >= capped }) - 1
 	from := max(last-3, 0)
-	if last <= from || f.longest[from] == 0 {
+	if last < 0 || f.longest[from] == 0 {
 		return false
 	}
-	growth := math.Pow(float64(f.longest[last])/float64(f.longest[from]), 1/float64(last-from))
+	growth := 2.0 // If the second wait is capped already, doubling is the best guess.
+	if last > from {
+		growth = math.Pow(float64(f.longest[last])/float64(f.longest[from]), 1/float64(last-from))
+	}
 	if doubles := math.Abs(growth-2) < 0.25; doubles {
 		growth = 2 // Jitter blurs the figure, and an error grows with each step.
 	}

@@ -103,6 +103,12 @@ func TestWaitsThatFall(t *testing.T) {
 		{"falls late, after one step up", always(seconds(1), repeated(25, 60), floor), passes},
 		{"falls late, after tiny steps up", always(seconds(50, 51, 52), repeated(23, 60), floor), passes},
 
+		{"a low cap, and a fall where 64 bits end", always(seconds(1, 2), repeated(32, 4), seconds(1)), overflows},
+		{"a cap at the second wait", always(seconds(1), repeated(33, 2), seconds(1)), overflows},
+		{"a low cap, a flicker and a floor", always(seconds(1), repeated(25, 4), twice(1, 4), floor), overflows},
+		{"a low cap, and only a flicker", always(seconds(1), repeated(25, 4), twice(1, 4)), passes},
+		{"a low cap, and a fall where 32 bits end", always(seconds(1, 2), repeated(20, 4), seconds(1)), passes},
+
 		{"flickers", always(climb, twice(1, 8)), overflows},
 		{"flickers, having grown by half", always(seconds(4, 4.5, 5, 6), twice(1, 6)), overflows},
 		{"flickers in a quarter of its waits", always(climb, twice(1, 1, 8), repeated(10, 8)), overflows},

@@ -31,12 +31,12 @@ const (
 
 var table = []Rule{
 	{
-		Name: "same-request", client: sameRequest, Needs: needs(record.Replies),
+		Name: "same-request", client: sameRequest, Needs: repeats,
 		Holds: "every attempt has the first one's method, URL and body",
 		Fix:   "build the request's content once, before the first attempt, and give each attempt a new reader of it",
 	},
 	{
-		Name: "same-idempotency-key", client: sameIdempotencyKey, Needs: needs(record.Replies),
+		Name: "same-idempotency-key", client: sameIdempotencyKey, Needs: repeats,
 		Holds: "every attempt has the first one's idempotency key",
 		Fix:   "make the key once, before the first attempt, and set it on every request",
 	},
@@ -51,7 +51,8 @@ var table = []Rule{
 		Fix:   "after 429 and 503, wait at least as long as Retry-After says, or give up; add jitter only on top",
 	},
 	{
-		Name: "bodies-closed", client: bodiesClosed, Needs: slices.Concat(endings, replies),
+		Name: "bodies-closed", client: bodiesClosed,
+		Needs: slices.Concat(endings, replies, needs(record.UnusableHint)),
 		Holds: "every response is closed when the call returns",
 		Fix:   "close resp.Body whenever Do returns no error: before a retry, on giving up, and after a success",
 	},
@@ -66,13 +67,13 @@ var table = []Rule{
 		Fix:   "check ctx.Err() after the select, whichever branch it took, and return if it is not nil",
 	},
 	{
-		Name: "cancel-ends-wait", loop: cancelEndsWait, client: underEachFailure(cancelEndsWait),
+		Name: "cancel-ends-wait", loop: cancelEndsWait, client: underAnyFailure(cancelEndsWait),
 		Needs: slices.Concat(endings, ties),
 		Holds: "cancellation and deadline end a wait at once",
 		Fix:   "wait in a select on ctx.Done() and a timer, not in time.Sleep or on the timer alone",
 	},
 	{
-		Name: "cancel-is-reported", loop: cancelIsReported, client: underEachFailure(cancelIsReported),
+		Name: "cancel-is-reported", loop: cancelIsReported, client: underAnyFailure(cancelIsReported),
 		Needs: slices.Concat(endings, ties),
 		Holds: "a series cut short returns an error that leads to the context's error or cause",
 		Fix:   "return ctx.Err(), or errors.Join(ctx.Err(), lastErr) to keep the last attempt's error too",
@@ -147,7 +148,8 @@ var (
 	endings = needs(record.CancelBeforeStart, record.CancelInAttempt, record.CancelInWait,
 		record.DeadlineInAttempt, record.DeadlineInWait)
 	ties = needs(record.TieByClock, record.TieByDeadline, record.TieByExpiry,
-		record.TieByDeafSelect, record.TieBySlowDone, record.TieAtNextCheck, record.FindDoneCall)
+		record.TieByDeafSelect, record.TieBySlowDone, record.TieAtNextCheck, record.FindDoneCall, record.CountTimers)
+	repeats  = needs(record.Replies, record.ValidHint, record.Slow)
 	liveRuns = needs(record.Success, record.Sample, record.Slow)
 	replies  = needs(record.Success, record.Replies, record.FinalStatus, record.ValidHint, record.CancelAtResponse)
 )

@@ -15,6 +15,8 @@ const (
 	scheduleLength = 300
 	// longTail is more low waits in a row than jitter or a schedule would make.
 	longTail = 32
+	// asGoodAsEndless attempts with no wait between them are a spin, whatever the limit.
+	asGoodAsEndless = 20_000
 )
 
 func saneWaits(v view) Finding {
@@ -50,13 +52,16 @@ func (v view) panickedOrHung(s *record.Series) breach {
 }
 
 // hungWhileRetrying leaves a hang after the context's end, or after a success, to other rules.
-func hungWhileRetrying(s *record.Series) bool { return !s.Ended && !s.Succeeded() && !s.MerelyLong() }
+func hungWhileRetrying(s *record.Series) bool {
+	stillRetrying := !s.Ended && !s.Succeeded()
+	return s.Trouble != "" && stillRetrying && !s.MerelyLong()
+}
 
 // judgeSchedule judges the lengths of the waits, in series on a live context.
 func judgeSchedule(first *record.Series, series record.List) Finding {
 	waits := waitsBeforeSuccess(first)
 	if first.Unlimited() && slices.Max(waits) < time.Microsecond {
-		return judgeHotLoop(first)
+		return judgeHotLoop(first, series)
 	}
 	if fallsBackForGood(waits) {
 		return failed(first, 1, breach{what: fmt.Sprintf("the waits grew to %v, then collapsed to %v for good",
@@ -80,13 +85,22 @@ func judgeSchedule(first *record.Series, series record.List) Finding {
 	return gravest([]Finding{judgeZeros(first, s), judgeFall(first, s)})
 }
 
-func judgeHotLoop(first *record.Series) Finding {
+func judgeHotLoop(first *record.Series, series record.List) Finding {
 	if longest := slices.Max(waitsBeforeSuccess(first)); longest > 0 {
 		return undecided(fmt.Sprintf("the loop has no limit, and no wait is over %v, which is as good as none; "+
 			"check it with the waits that it has in production", longest))
 	}
+	further := record.Plan{Experiment: record.Sample, SucceedAt: asGoodAsEndless}
+	ran := series.Following(further)
+	switch {
+	case len(ran) == 0:
+		return wanting(further.Times(1), "the loop never waits, and may have a high limit")
+	case ran[0].GaveUp():
+		return Finding{Outcome: Pass}
+	}
 	return failed(first, 1, breach{
-		fmt.Sprintf("the loop made %d attempts with no wait between them, and would have gone on", len(first.Attempts)),
+		fmt.Sprintf("the loop made %d attempts with no wait between them, and would have gone on",
+			len(ran[0].Attempts)),
 		"wait between attempts, or limit their number: this loop spins for as long as op fails",
 	})
 }
@@ -105,7 +119,8 @@ func fallsBackForGood(waits []time.Duration) bool {
 		return false
 	}
 	tail := slices.Max(waits[len(waits)-longTail:])
-	return tail > 0 && tail <= min(slices.Max(waits)/depth, 2*waits[0])
+	farBelowPeak, backAtStart := tail <= slices.Max(waits)/depth, tail <= 2*waits[0]
+	return tail > 0 && farBelowPeak && backAtStart
 }
 
 // looksLowLate reports whether the waits past scheduleLength may hide a fault.

@@ -50,10 +50,14 @@ func hurried(s story) story { return s.with(func(r *record.Series) { r.Hurried =
 func TestHotLoop(t *testing.T) {
 	noWaits := repeated(99, 0)
 	hot := fails("attempts with no wait between them").withFix("wait between attempts, or limit their number")
+	further := play(record.Sample).succeedingAt(20_000)
+	goesOn := further.retries(noWaits...).succeed().returns(noError)
 
 	checkRule(t, "sane-waits", []example{
-		{"no limit and no wait", loop(unlimited(noWaits)), hot},
-		{"a wait after the success does not count", loop(unlimited(noWaits).wait(time.Second).succeed()), hot},
+		{"no limit and no wait", loop(unlimited(noWaits), goesOn), hot},
+		{"a wait after the success does not count", loop(unlimited(noWaits).wait(time.Second).succeed(), goesOn), hot},
+		{"no limit so far", loop(unlimited(noWaits)), undecided("a high limit").wanting(further.series.Times(1))},
+		{"a high limit", loop(unlimited(noWaits), further.givesUpAfter(noWaits...)), passes},
 		{"no limit, and a token wait", loop(unlimited([]time.Duration{999})), undecided("no wait is over 999ns")},
 		{"no limit, but a wait", loop(unlimited([]time.Duration{time.Microsecond})), passes},
 		{"no wait, but a limit", loop(play(record.Long).givesUpAfter(noWaits...)), passes},

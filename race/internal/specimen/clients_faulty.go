@@ -1,6 +1,7 @@
 package specimen
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -33,6 +34,8 @@ func faultyClients() []Client {
 		fault("body-resent-empty", sameRequest, onRetry(func(req *http.Request) { setBody(req, "") })),
 		fault("body-made-anew", sameRequest, onRetry(func(req *http.Request) { setBody(req, `{"weight":4}`) })),
 		fault("query-grows", sameRequest, onRetry(func(req *http.Request) { req.URL.RawQuery += "&page=1" })),
+		fault("host-changes", sameRequest, onRetry(func(req *http.Request) { req.Host = "mirror.invalid" })),
+		fault("multipart-field-changes", sameRequest, asMultipart(strconv.Itoa)),
 		fault("new-key-per-attempt", sameKey,
 			onRetry(func(req *http.Request) { req.Header.Set(keyHeader, rand.Text()) })),
 		fault("key-dropped", sameKey, retrying(wasRefused),
@@ -51,6 +54,7 @@ func faultyClients() []Client {
 		fault("hint-jittered-down", retryAfter, readingHint(func(h string) time.Duration {
 			return parseHint(h) / 10 * (9 + mathrand.N[time.Duration](3))
 		})),
+		{Name: "keeps-the-first-hint", Breaks: retryAfter, Call: keepsFirstHint},
 		fault("hint-in-one-date-form", retryAfter, readingHint(skipsOldDates)),
 		fault("huge-hint-overflows", retryAfter, readingHint(overflowsHint)),
 		fault("negative-hint-panics", retryAfter, readingHint(func(h string) time.Duration {
@@ -64,12 +68,15 @@ func faultyClients() []Client {
 			leavesOpen(func(r *http.Response) bool { return r.StatusCode != http.StatusOK })),
 		fault("final-status-left-open", closed,
 			leavesOpen(func(r *http.Response) bool { return r.StatusCode/100 == 4 })),
+		fault("left-open-on-a-huge-hint", closed, waiting(givesUpOver(time.Hour)),
+			leavesOpen(func(r *http.Response) bool { return parseHint(r.Header.Get("Retry-After")) > time.Hour })),
 		fault("left-open-when-cancelled", closed,
 			leavesOpen(func(r *http.Response) bool { return r.Request.Context().Err() != nil })),
 		fault("retries-422", finalStatus,
 			retrying(func(status int) bool { return mayPass(status) || status == http.StatusUnprocessableEntity })),
 
 		fault("sleeps-out-a-hint", endsWait, waiting(sleepsAt(2*time.Second))),
+		fault("sleeps-out-a-long-hint", endsWait, waiting(sleepsAt(20*time.Second))),
 		fault("cancel-as-text", reported, waiting(onCancel(func(err error) error { return errors.New(err.Error()) }))),
 		fault("cancels-before-reading", stops, sending(func(c *http.Client, req *http.Request) (*http.Response, error) {
 			ctx, cancel := context.WithTimeout(req.Context(), time.Minute)
@@ -84,6 +91,14 @@ func faultyClients() []Client {
 			return ctx.Err()
 		})),
 	}
+}
+
+func keepsFirstHint(ctx context.Context, c *http.Client, url string) error {
+	var kept time.Duration
+	return client(readingHint(func(header string) time.Duration {
+		kept = cmp.Or(kept, parseHint(header))
+		return kept
+	}))(ctx, c, url)
 }
 
 func skipsOldDates(header string) time.Duration {

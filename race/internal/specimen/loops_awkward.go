@@ -13,6 +13,7 @@ func awkwardLoops() []Loop {
 		{Name: "holds-a-mutex", Unsure: []string{share}, New: holdsMutex},
 		{Name: "keeps-a-timer", New: keepsTimer},
 		{Name: "starts-a-worker-on-first-use", New: startsWorker},
+		{Name: "starts-a-worker-on-giving-up", New: startsWorkerLate},
 		{Name: "injected-clock", Undecidable: true, New: stateless(parts{wait: waitOnStoppedClock}.run)},
 		{Name: "real-socket", Undecidable: true, New: stateless(listensMeanwhile)},
 	}
@@ -51,18 +52,34 @@ func keepsTimer() loopFunc {
 	}}.run
 }
 
-func startsWorker() loopFunc {
-	events := sync.OnceValue(func() chan<- string {
+// lazyWorker stands for a metrics library, which starts its goroutine on first use.
+func lazyWorker() func() chan<- string {
+	return sync.OnceValue(func() chan<- string {
 		events := make(chan string)
 		go func() {
-			for range events { // It stands for a metrics worker.
+			for range events {
 			}
 		}()
 		return events
 	})
+}
+
+func startsWorker() loopFunc {
+	events := lazyWorker()
 	return func(ctx context.Context, op opFunc) error {
 		events() <- "call"
 		return parts{}.run(ctx, op)
+	}
+}
+
+func startsWorkerLate() loopFunc {
+	events := lazyWorker()
+	return func(ctx context.Context, op opFunc) error {
+		err := parts{limit: 10}.run(ctx, op)
+		if err != nil && ctx.Err() == nil {
+			events() <- "gave up"
+		}
+		return err
 	}
 }
 

@@ -19,6 +19,9 @@ func correctLoops() []Loop {
 		control("coin-flip-jitter", parts{limit: 40, delay: longOnceIn(2, 0)}.run),
 		control("rare-jitter", parts{limit: 5, delay: longOnceIn(60, baseDelay)}.run),
 		control("jittered-on-derived-context", withinADay(parts{delay: fullJitter}.run)),
+		control("two-stages-on-derived-context",
+			withinADay(parts{delay: fullJitter, wait: inTwoStages(checkedWait)}.run)),
+		control("zero-waits-to-a-high-limit", parts{limit: 5000, delay: fixed(0)}.run, noLast),
 		control("endless-in-rounds-of-three", parts{limit: -1, delay: roundsOfThree}.run, noLast),
 		control("endless-backoff-starts-over", parts{limit: -1, delay: startsOver}.run, noLast),
 		control("outgrows-the-clock", parts{limit: 36, delay: saturating}.run, noLast, sane),
@@ -131,4 +134,14 @@ func timeBudget(ctx context.Context, op opFunc) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	return parts{limit: -1}.run(ctx, op)
+}
+
+// inTwoStages follows a correct wait with a second, as for a rate limit.
+func inTwoStages(second func(context.Context, time.Duration) error) func(context.Context, time.Duration) error {
+	return func(ctx context.Context, d time.Duration) error {
+		if err := checkedWait(ctx, d); err != nil {
+			return err
+		}
+		return second(ctx, oddDelay)
+	}
 }

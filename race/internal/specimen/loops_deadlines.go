@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// faultyDeadlines handle a cancel correctly, and a deadline otherwise.
+// faultyDeadlines are correct on a context that has no deadline.
 func faultyDeadlines() []Loop {
 	return []Loop{
 		fault("deadline-tie-unchecked", noAttempt, parts{wait: checksOnlyForCancel}.run),
@@ -17,6 +17,14 @@ func faultyDeadlines() []Loop {
 			_ = checkedWait(deaf, d)
 			return ctx.Err()
 		}}.run),
+		fault("sleeps-if-the-deadline-allows", endsWait, parts{wait: func(ctx context.Context, d time.Duration) error {
+			if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) > d {
+				time.Sleep(d)
+				return ctx.Err()
+			}
+			return checkedWait(ctx, d)
+		}}.run),
+		fault("attempt-gets-only-the-deadline", "attempt-sees-cancel", around(parts{}.run, withOnlyTheDeadline)),
 		fault("deadline-not-reported", reported, parts{wait: onCancel(func(err error) error {
 			if errors.Is(err, context.DeadlineExceeded) {
 				return errors.New("timed out")
@@ -48,4 +56,13 @@ func withoutDeadline(ctx context.Context) (deaf context.Context, stop func()) {
 		}
 	})
 	return deaf, func() { unhook(); cancel() }
+}
+
+func withOnlyTheDeadline(ctx context.Context, op opFunc) error {
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel func()
+		ctx, cancel = context.WithDeadline(context.WithoutCancel(ctx), deadline)
+		defer cancel()
+	}
+	return op(ctx)
 }

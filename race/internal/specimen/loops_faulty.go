@@ -22,6 +22,8 @@ func faultyLoops() []Loop {
 		fault("no-check-jittered-on-kept-done", noAttempt, keepsDone(fullJitter, false)),
 		fault("no-check-jittered-on-derived-context", noAttempt,
 			withinADay(parts{delay: fullJitter, wait: uncheckedWait}.run)),
+		fault("no-check-after-second-stage", noAttempt,
+			withinADay(parts{delay: fullJitter, wait: inTwoStages(uncheckedWait)}.run)),
 		fault("no-check-at-wait-300", noAttempt, parts{limit: -1, delay: oddAt(300), wait: uncheckedAt(oddDelay)}.run),
 		fault("no-check-at-last-wait", noAttempt,
 			parts{limit: 25, delay: func(n int) time.Duration { return time.Duration(n) }, wait: uncheckedAt(24)}.run),
@@ -43,6 +45,7 @@ func faultyLoops() []Loop {
 			},
 		}.run),
 		fault("sleeps-in-wait-45", endsWait, parts{limit: 70, delay: oddAt(45), wait: sleepsAt(oddDelay)}.run),
+		fault("sleeps-in-second-stage", endsWait, parts{delay: fullJitter, wait: inTwoStages(sleepsAt(oddDelay))}.run),
 		fault("blocking-drain-after-stop", endsWait, parts{wait: drainsAfterStop}.run),
 		fault("deadlocks-on-cancel", endsWait, parts{wait: onCancel(lockTwice)}.run),
 
@@ -69,6 +72,15 @@ func faultyLoops() []Loop {
 		fault("ignores-success", stops, around(parts{limit: -1}.run, func(ctx context.Context, op opFunc) error {
 			return errors.Join(op(ctx), errors.New("again"))
 		})),
+		fault("ignores-success-30", stops, func(ctx context.Context, op opFunc) error {
+			attempts := 0
+			return parts{limit: 40}.run(ctx, func(ctx context.Context) error {
+				if attempts++; op(ctx) != nil || attempts == 30 {
+					return errors.New("again")
+				}
+				return nil
+			})
+		}),
 		fault("waits-after-success", stops, afterwards(func(err error) bool { return err == nil })),
 		fault("waits-after-last", noLast, afterwards(func(err error) bool { return err != nil })),
 		fault("exhaustion-returns-nil", noLast, func(ctx context.Context, op opFunc) error {

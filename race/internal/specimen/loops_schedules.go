@@ -21,6 +21,9 @@ func faultySchedules() []Loop {
 		schedule("overflows-behind-floor-and-jitter", -1, func(n int) time.Duration {
 			return max(overflowing(n), 2*time.Second) + rand.N(3*time.Second)
 		}),
+		schedule("overflows-under-a-low-cap", -1, func(n int) time.Duration {
+			return min(max(baseDelay<<(n-1), baseDelay), 3*baseDelay)
+		}),
 		schedule("overflows-32-bit-milliseconds", -1, func(n int) time.Duration {
 			return time.Duration(min(int32(250)<<n, 20_000)) * time.Millisecond
 		}),
