@@ -4,15 +4,12 @@ package benchlog
 
 import (
 	"bufio"
-	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
-	"slices"
 	"strings"
 
-	"golang.org/x/perf/benchfmt"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -20,19 +17,35 @@ import (
 // MaxSize is the largest input, in bytes.
 const MaxSize = 256 << 20
 
+// With these limits, two logs and their comparison fit in 4 GB of address space.
+const (
+	maxLine       = 16 << 20
+	maxBenchmarks = 1_000_000
+	maxNameBytes  = 96 << 20 // of all benchmarks, each with its package
+	maxUnits      = 256      // of one benchmark
+	maxColumns    = 4_000_000
+	maxValues     = 16_000_000
+)
+
 // Log is the benchmarks of one file, in the order of their first result.
 type Log struct {
 	File       string
 	Benchmarks []*Benchmark
 }
 
-// Benchmark is all the results under one name in one package.
+// Benchmark is all the results under one name in one package, on one platform.
 type Benchmark struct {
-	Package string
-	Name    string // as printed, with any -N suffix
-	Line    int    // of its first result
-	Units   []Unit
-	results int
+	Platform string // goos/goarch, if the log has a header
+	Package  string
+	Name     string // as printed, with any -N suffix
+	Line     int    // of its first result
+	Units    []Unit
+	// Breaks holds the index of each result that does not directly follow the one
+	// before it: a new run or another benchmark came between them.
+	Breaks []int
+	// FewestIterations and MostIterations bound the results' iteration counts.
+	FewestIterations, MostIterations int
+	results                          int
 }
 
 // Unit is one column of a benchmark, with a sample from each result.
@@ -74,15 +87,17 @@ func (p *Problem) Error() string {
 // Read reads one complete, successful run, or several in a row. Any error is a
 // [*Problem].
 func Read(r io.Reader, file string) (*Log, error) {
-	tooLarge := &Problem{File: file, Cause: fmt.Sprintf("larger than the limit of %d MB; keep only the benchmark step's output", MaxSize>>20)}
+	tooLarge := &Problem{File: file,
+		Cause: fmt.Sprintf("larger than the limit of %d MB; keep only the benchmark step's output", MaxSize>>20)}
 	if f, ok := r.(fs.File); ok {
 		if info, err := f.Stat(); err == nil && info.Size() > MaxSize {
 			return nil, tooLarge
 		}
 	}
 	limited := &io.LimitedReader{R: r, N: MaxSize + 1}
-	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, 2*MaxSize)
+	lines := bufio.NewScanner(Decode(limited))
+	lines.Buffer(make([]byte, 64<<10), maxLine)
+	lines.Split(new(lineSplitter).split)
 
 	c := newCleaner(file)
 	for lines.Scan() && limited.N > 0 {
@@ -93,14 +108,19 @@ func Read(r io.Reader, file string) (*Log, error) {
 	if limited.N == 0 {
 		return nil, tooLarge
 	}
-	if err := lines.Err(); err != nil {
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return nil, c.problem(c.line+1, fmt.Sprintf("the line is longer than the limit of %d MB", maxLine>>20))
+	} else if err != nil {
 		return nil, &Problem{File: file, Cause: err.Error()}
 	}
 	if err := c.finish(); err != nil {
 		return nil, err
 	}
-	return c.log, parseMeasurements(file, &c.results, c.origins)
+	return c.log, nil
 }
+
+// Decode returns text as UTF-8, given UTF-8 or UTF-16 with a byte order mark.
+func Decode(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
 // CheckNotEmpty returns a problem if the log has no benchmarks.
 func (l *Log) CheckNotEmpty() *Problem {
@@ -110,58 +130,3 @@ func (l *Log) CheckNotEmpty() *Problem {
 	return &Problem{File: l.File, Cause: "no benchmark results; check that -bench matches a benchmark, " +
 		"and that this is the output of go test, in UTF-8 or in UTF-16 with a byte order mark"}
 }
-
-// origin says whose result a cleaned line is.
-type origin struct {
-	benchmark *Benchmark
-	line      int
-}
-
-func parseMeasurements(file string, results *bytes.Buffer, origins []origin) error {
-	reader := benchfmt.NewReader(results, file)
-	for _, o := range origins {
-		cause := "the result has too many columns"
-		if reader.Scan() {
-			switch record := reader.Result().(type) {
-			case *benchfmt.Result:
-				cause = o.benchmark.add(record.Values)
-			case *benchfmt.SyntaxError:
-				cause = record.Msg
-			}
-		}
-		if cause != "" {
-			return &Problem{file, o.line, o.benchmark.Name + ": " + cause}
-		}
-	}
-	return nil
-}
-
-// add takes one result, or says why it cannot.
-func (b *Benchmark) add(values []benchfmt.Value) (cause string) {
-	for _, v := range values {
-		if v.OrigUnit != "" {
-			v.Value, v.Unit = v.OrigValue, v.OrigUnit
-		}
-		// A NaN would also make benchstat allocate until memory runs out.
-		if math.IsNaN(v.Value) || math.IsInf(v.Value, 0) || v.Value < 0 && KindOf(v.Unit).Gated() {
-			return fmt.Sprintf("%v %s is not a usable number; the benchmark may have divided by zero, or skipped midway", v.Value, v.Unit)
-		}
-		i := slices.IndexFunc(b.Units, func(u Unit) bool { return u.Name == v.Unit })
-		if i < 0 {
-			if i = len(b.Units); i == maxUnits {
-				return fmt.Sprintf("more than the limit of %d units", maxUnits)
-			}
-			b.Units = append(slices.Grow(b.Units, max(len(values)-i, 1)), Unit{Name: v.Unit})
-		}
-		b.Units[i].Samples = append(b.Units[i].Samples, v.Value)
-	}
-	b.results++
-	for _, u := range b.Units {
-		if len(u.Samples) != b.results && KindOf(u.Name).Gated() {
-			return fmt.Sprintf("only some of its results have %s; the line is cut off, or runs with and without -benchmem are mixed", u.Name)
-		}
-	}
-	return ""
-}
-
-const maxUnits = 256

@@ -1,29 +1,24 @@
 package benchlog
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
 )
 
-// cleaner takes a log line by line, and keeps the measurements in a form that
-// benchfmt reads. Names stay out of that form, because benchfmt stops at a line
-// of 64 KiB.
+// cleaner takes a log line by line. It removes colour, unwraps go test -json, and
+// hands each line to the stream that it belongs to.
 type cleaner struct {
-	log     *Log
-	byName  map[[2]string]*Benchmark
-	results bytes.Buffer
-	origins []origin
-
+	collector
 	line     int
 	plain    *stream
 	packages map[string]*stream // of go test -json, where packages can interleave
 }
 
 func newCleaner(file string) *cleaner {
-	c := &cleaner{log: &Log{File: file}, byName: map[[2]string]*Benchmark{}, packages: map[string]*stream{}}
+	c := &cleaner{packages: map[string]*stream{}}
+	c.log, c.byKey = &Log{File: file}, map[benchmarkKey]*Benchmark{}
 	c.plain = &stream{cleaner: c}
 	return c
 }
@@ -41,12 +36,13 @@ func withoutColour(text string) string {
 
 func (c *cleaner) addLine(line string) error {
 	c.line++
-	for text := range strings.SplitSeq(withoutColour(strings.TrimPrefix(line, "\ufeff")), "\r") {
-		if err := c.addText(text); err != nil {
-			return err
-		}
+	if line == "" {
+		return nil
 	}
-	return nil
+	if isResult, err := c.plain.addCleanResult(line); isResult {
+		return err
+	}
+	return c.addText(withoutColour(strings.TrimPrefix(line, "\ufeff")))
 }
 
 type testEvent struct {
@@ -71,6 +67,9 @@ func (c *cleaner) addText(text string) error {
 	}
 	s := c.packages[event.Package]
 	if s == nil {
+		if len(c.packages) == maxBenchmarks {
+			return c.problem(c.line, fmt.Sprintf("more than the limit of %d packages", maxBenchmarks))
+		}
 		s = &stream{cleaner: c, pkg: event.Package, jsonPkg: event.Package}
 		c.packages[event.Package] = s
 	}
@@ -95,19 +94,6 @@ func (c *cleaner) addText(text string) error {
 var testActions = map[string]bool{
 	"start": true, "run": true, "pause": true, "cont": true, "pass": true, "bench": true, "fail": true,
 	"output": true, "skip": true, "attr": true, "build-output": true, "build-fail": true,
-}
-
-func (c *cleaner) addResult(pkg, name, measurements string) {
-	b := c.byName[[2]string{pkg, name}]
-	if b == nil {
-		b = &Benchmark{Package: pkg, Name: strings.Clone(name), Line: c.line}
-		c.byName[[2]string{pkg, b.Name}] = b
-		c.log.Benchmarks = append(c.log.Benchmarks, b)
-	}
-	c.results.WriteString("Benchmark 1 ")
-	c.results.WriteString(measurements)
-	c.results.WriteByte('\n')
-	c.origins = append(c.origins, origin{b, c.line})
 }
 
 func (c *cleaner) finish() error {
