@@ -82,7 +82,7 @@ func TestUsage(t *testing.T) {
 		"compare -o ./old old b":      "overwrite",
 		"compare -allow-removed= a b": "empty pattern",
 		"compare -col /impl a b":      "-format markdown",
-		"run":                         "needs -base",
+		"run -base=":                  "want a ref",
 		"run -base a -count 0":        "-count",
 		"run -base a -benchtime 5":    "-benchtime",
 	} {

@@ -5,21 +5,21 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchrun"
 )
 
 const overview = `allocgate fails a change that makes a Go benchmark allocate more.
 
-  allocgate run -base REF [flags] [packages]
-      Benchmark the working tree against a git ref, and name the line of each
+  allocgate run [-base REF] [flags] [packages]
+      Benchmark the working tree against a commit, and name the line of each
       new allocation. Packages default to ./...
-          allocgate run -base origin/main
+          allocgate run -base origin/main...
 
   allocgate compare [flags] OLD NEW
       Judge two saved outputs of go test. - is standard input.
@@ -29,6 +29,7 @@ const overview = `allocgate fails a change that makes a Go benchmark allocate mo
 Exit status: 0 pass, 1 regression, 2 unusable evidence or wrong usage.
 Any rise in allocations that the samples' spread does not explain is a
 regression, and so is one in bytes above 1%. Time never gates.
+To accept one, add "BenchmarkName reason" to .allocgate-accept.
 `
 
 type options struct {
@@ -52,10 +53,11 @@ func (o *options) flags(command string) *flag.FlagSet {
 			return err
 		}
 	}
-	fs.StringVar(&o.format, "format", "text", "the report's `form`: text, markdown or json")
+	fs.StringVar(&o.format, "format", "text", "the report's `form`: text, markdown, json or github")
 	fs.StringVar(&o.output, "o", "", "write the report to `file`, and print the text form")
 	fs.Func("filter", "judge only benchmarks whose name, or package.name, matches `regexp`", pattern(&o.run.Policy.Filter))
-	fs.Func("allow-removed", "let benchmarks that match `regexp` vanish or lose a unit", pattern(&o.run.Policy.AllowRemoved))
+	fs.Func("allow-removed", "let benchmarks that match `regexp` vanish or lose a unit",
+		pattern(&o.run.Policy.AllowRemoved))
 	fs.Func("tolerance", "let a rise of up to this `percent` pass; a rise from 0 never does", func(text string) error {
 		percent, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
 		if err != nil || !(percent >= 0 && percent <= 1e6) {
@@ -64,15 +66,25 @@ func (o *options) flags(command string) *flag.FlagSet {
 		o.run.Policy.Tolerance = percent / 100
 		return nil
 	})
+	fs.DurationVar(&o.run.Timeout, "timeout", 10*time.Minute, "end a benchmark process after this `time`; 0 for never")
 	if command == "compare" {
-		fs.BoolVar(&o.locate, "locate", false, "profile regressed benchmarks in the current module, and name the lines that allocate")
+		fs.BoolVar(&o.locate, "locate", false,
+			"profile regressed benchmarks in the current module, and name the lines that allocate")
 		fs.StringVar(&o.col, "col", "", "in Markdown, also run benchstat -col `projection` on NEW, such as /impl")
 		return fs
 	}
-	fs.StringVar(&o.run.Base, "base", "", "the git `ref` to compare with (required)")
+	fs.Func("base", "the git `ref` to compare with, or ref... for its merge base with HEAD\n"+
+		"(default: the merge base with the remote's default branch)", func(ref string) error {
+		if o.run.Base = ref; ref == "" { // most likely an unset variable
+			return errors.New("want a ref, such as origin/main...")
+		}
+		return nil
+	})
+	fs.BoolVar(&o.run.AllModules, "all-modules", false, "gate nested modules too")
 	fs.StringVar(&o.run.Bench, "bench", ".", "run benchmarks that match `regexp`, as go test does")
-	fs.StringVar(&o.run.Benchtime, "benchtime", "100ms", "the `time` for each sample, or a count such as 100x")
-	fs.IntVar(&o.run.Count, "count", 6, "take `n` samples on each side")
+	o.run.Benchtime = 100 * time.Millisecond
+	fs.Func("benchtime", "the least `time` for each sample, or a count such as 100x (default 100ms)", o.setBenchtime)
+	fs.IntVar(&o.run.Count, "count", 2, "take at least `n` samples on each side")
 	fs.StringVar(&o.run.Build.Tags, "tags", "", "build `tags`, as for go test")
 	fs.StringVar(&o.run.Build.GCFlags, "gcflags", "", "compiler `flags`, as for go test; -N and -l are refused")
 	fs.BoolVar(&o.run.Build.Race, "race", false, "refused, because it changes what is allocated")
@@ -120,23 +132,27 @@ func parse(args []string) (*options, error) {
 	return o, o.validate()
 }
 
-var benchtime = regexp.MustCompile(`^([1-9]\d*x|([\d.]+(ns|us|µs|ms|s|m|h))+)$`)
+func (o *options) setBenchtime(text string) (err error) {
+	o.run.Benchtime, o.run.Iterations = 0, 0
+	if count, isCount := strings.CutSuffix(text, "x"); isCount {
+		o.run.Iterations, err = strconv.Atoi(count)
+	} else {
+		o.run.Benchtime, err = time.ParseDuration(text)
+	}
+	if err != nil || o.run.Benchtime <= 0 && o.run.Iterations <= 0 {
+		return errors.New("want a time such as 100ms, or a count such as 100x")
+	}
+	return nil
+}
 
 func (o *options) validate() error {
-	isOutput := func(name string) bool {
-		in, _ := os.Stat(name)
-		out, _ := os.Stat(o.output)
-		return os.SameFile(in, out)
-	}
 	switch run := o.command == "run"; {
-	case !slices.Contains([]string{"text", "markdown", "json"}, o.format):
-		return fmt.Errorf("unknown -format %q; want text, markdown or json", o.format)
-	case run && o.run.Base == "":
-		return errors.New("run needs -base, such as -base origin/main or -base HEAD")
+	case !slices.Contains([]string{"text", "markdown", "json", "github"}, o.format):
+		return fmt.Errorf("unknown -format %q; want text, markdown, json or github", o.format)
+	case o.run.Timeout < 0:
+		return errors.New("-timeout must not be negative")
 	case run && o.run.Count < 1:
 		return errors.New("-count must be at least 1")
-	case run && !benchtime.MatchString(o.run.Benchtime):
-		return fmt.Errorf("-benchtime %q is neither a time such as 100ms nor a count such as 100x", o.run.Benchtime)
 	case run:
 	case o.col != "" && o.format != "markdown":
 		return errors.New("-col needs -format markdown")
@@ -144,8 +160,6 @@ func (o *options) validate() error {
 		return fmt.Errorf("compare needs two files, OLD and NEW, and got %d", len(o.args))
 	case o.args[0] == "-" && o.args[1] == "-":
 		return errors.New("only one of OLD and NEW can be standard input")
-	case slices.ContainsFunc(o.args, isOutput):
-		return fmt.Errorf("-o %s would overwrite an input", o.output)
 	}
 	return nil
 }

@@ -3,15 +3,19 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/acceptfile"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchrun"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gatereport"
@@ -24,6 +28,8 @@ const (
 	exitRegression = 1
 	exitUnusable   = 2
 )
+
+var exitCodes = map[gate.Outcome]int{gate.Pass: exitPass, gate.Regression: exitRegression, gate.Unusable: exitUnusable}
 
 func main() {
 	os.Exit(console{os.Stdin, os.Stdout, os.Stderr}.main(context.Background(), os.Args[1:]))
@@ -40,40 +46,96 @@ func (c console) main(ctx context.Context, args []string) int {
 		_, _ = io.WriteString(c.stdout, o.usage())
 		return exitPass
 	}
+	if err == nil {
+		err = c.checkOutput(o)
+	}
 	if err != nil {
-		c.say(err.Error() + "\nRun allocgate -h for usage.")
+		c.say(err.Error())
+		c.say("run allocgate -h for usage")
 		return exitUnusable
 	}
+	o.run.Progress = c.say
 
-	report := gatereport.Report{Command: shell.Join(append([]string{"allocgate"}, args...)...)}
-	var current *benchlog.Log
+	report := gatereport.Report{Command: shell.Join(append([]string{"allocgate"}, args...)...), SourceURL: sourceURL()}
+	var evidence gate.Evidence
 	if o.command == "compare" {
-		report.Verdict, current, err = c.compare(o)
+		evidence, err = c.readLogs(o)
 	}
 	// Not before now, because reading standard input would not notice Ctrl-C.
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)
 	defer stop()
 	if o.command == "run" {
-		o.run.Progress = c.say
-		report.Verdict, err = benchrun.Run(ctx, o.run)
+		evidence, err = measure(ctx, o, &report)
 	}
 	if err != nil {
 		report.Verdict = unusable(err)
+	} else {
+		report.Verdict = gate.Judge(evidence, o.run.Policy)
 	}
 	if o.locate {
-		if err := benchrun.Locate(ctx, report.Verdict, c.say); err != nil {
-			report.Notes = append(report.Notes, "The allocating lines were not found: "+err.Error())
-		}
+		locate(ctx, o, &report)
 	}
 
-	if err := c.write(ctx, report, current, o); err != nil {
+	text, err := render(ctx, report, evidence.New, o)
+	if ctx.Err() != nil {
+		// Half a run is no reason to replace an earlier report.
+		report.Verdict, o.output = unusable(errors.New("interrupted")), ""
+		text, err = render(ctx, report, nil, o)
+	}
+	if err == nil {
+		err = c.write(text, report, o)
+	}
+	if err != nil {
 		c.say(err.Error())
 		return exitUnusable
 	}
-	return map[gate.Outcome]int{gate.Pass: exitPass, gate.Regression: exitRegression, gate.Unusable: exitUnusable}[report.Outcome()]
+	return exitCodes[report.Outcome()]
 }
 
-func (c console) say(message string) { _, _ = fmt.Fprintln(c.stderr, "allocgate:", message) }
+// saying keeps the progress of the two sides from running together.
+var saying sync.Mutex
+
+func (c console) say(message string) {
+	saying.Lock()
+	defer saying.Unlock()
+	_, _ = fmt.Fprintln(c.stderr, "allocgate:", gatereport.Inert(message))
+}
+
+// sourceURL returns where GitHub shows the commit that a workflow runs on, or "".
+func sourceURL() string {
+	server, repository, commit := os.Getenv("GITHUB_SERVER_URL"), os.Getenv("GITHUB_REPOSITORY"), os.Getenv("GITHUB_SHA")
+	if repository == "" || commit == "" {
+		return ""
+	}
+	link, _ := url.JoinPath(cmp.Or(server, "https://github.com"), repository, "blob", commit) // "" if it is no URL
+	return link
+}
+
+func measure(ctx context.Context, o *options, report *gatereport.Report) (gate.Evidence, error) {
+	result, err := benchrun.Run(ctx, o.run)
+	o.run.Policy.Accepted = result.Accepted
+	report.Base, report.Notes = result.Base.Commit, result.Notes
+	return result.Evidence, err
+}
+
+func locate(ctx context.Context, o *options, report *gatereport.Report) {
+	var regressed []*benchlog.Benchmark
+	for _, row := range report.Rows {
+		if row.Status == gate.Regressed {
+			regressed = append(regressed, row.New)
+		}
+	}
+	if regressed == nil {
+		return
+	}
+	sites, err := benchrun.Locate(ctx, o.run, regressed)
+	if err != nil {
+		report.Notes = append(report.Notes, "The allocating lines were not found: "+err.Error())
+	}
+	for _, row := range report.Rows {
+		row.Sites = sites[row.New]
+	}
+}
 
 func unusable(err error) *gate.Verdict {
 	problem, ok := errors.AsType[*benchlog.Problem](err)
@@ -83,16 +145,15 @@ func unusable(err error) *gate.Verdict {
 	return &gate.Verdict{Problems: []*benchlog.Problem{problem}}
 }
 
-func (c console) compare(o *options) (*gate.Verdict, *benchlog.Log, error) {
-	baseline, err := c.read(o.args[0])
-	if err != nil {
-		return nil, nil, err
+func (c console) readLogs(o *options) (e gate.Evidence, err error) {
+	if o.run.Policy.Accepted, err = acceptfile.Read(acceptfile.Top(), ""); err != nil {
+		return e, err
 	}
-	current, err := c.read(o.args[1])
-	if err != nil {
-		return nil, nil, err
+	if e.Old, err = c.read(o.args[0]); err != nil {
+		return e, err
 	}
-	return gate.Judge(baseline, current, o.run.Policy), current, nil
+	e.New, err = c.read(o.args[1])
+	return e, err
 }
 
 func (c console) read(name string) (*benchlog.Log, error) {
@@ -105,24 +166,4 @@ func (c console) read(name string) (*benchlog.Log, error) {
 	}
 	defer f.Close() //nolint:errcheck // Only read.
 	return benchlog.Read(f, name)
-}
-
-func (c console) write(ctx context.Context, report gatereport.Report, current *benchlog.Log, o *options) (err error) {
-	var text string
-	switch o.format {
-	case "markdown":
-		text = report.Markdown(gatereport.Benchstat(ctx, report.Verdict, current, o.col))
-	case "json":
-		if text, err = report.JSON(); err != nil {
-			return err
-		}
-	default:
-		text = report.Text()
-	}
-	if o.output != "" {
-		err = os.WriteFile(o.output, []byte(text), 0o644)
-		text = report.Text()
-	}
-	_, printErr := io.WriteString(c.stdout, text)
-	return errors.Join(err, printErr)
 }

@@ -111,7 +111,7 @@ func TestRunNamesTheLine(t *testing.T) {
 	edit := scratchRepository(t)
 	edit("// operation", "if i%1000 == 0 {\nSink = make([]byte, 64)\n}")
 	before := filesUnder(t, "../..")
-	out := expect(t, "", quickRun, exitRegression, subjectFile+":17 in label.Print: +0.001 allocs/op", "round 3 of 3", "Resolution")
+	out := expect(t, "", quickRun, exitRegression, subjectFile+":17 in label.Print: +0.001 allocs/op", "package 1 of 1", "Resolution")
 	if strings.Contains(out, "label.go:19") {
 		t.Errorf("the line that only moved is blamed:\n%s", out)
 	}
@@ -122,7 +122,7 @@ func TestRunNamesTheLine(t *testing.T) {
 	edit("// operation", "if i%1000 == 0 {\nSmall = new(int8)\n}")
 	expect(t, "", quickRun, exitRegression, subjectFile+":17 in label.Print: ")
 	edit("64", "128")
-	expect(t, "", quickRun, exitRegression, "B/op", subjectFile+":17 in label.Print: +1 allocs/op, +128 B/op")
+	expect(t, "", quickRun, exitRegression, "B/op", subjectFile+":17 in label.Print: a larger allocation, +64 B/op")
 }
 
 func TestRunPassesWhatIsNoRegression(t *testing.T) {
@@ -177,7 +177,7 @@ func TestRunCleansUpWhenInterrupted(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var out strings.Builder
-	exit := console{nil, &out, cancelOn{"round 2", cancel}}.main(ctx, strings.Fields(quickRun))
+	exit := console{nil, &out, cancelOn{"package 1", cancel}}.main(ctx, strings.Fields(quickRun))
 	if exit != exitUnusable || !strings.Contains(out.String(), "interrupted") {
 		t.Errorf("exit %d\n%s", exit, &out)
 	}

@@ -11,13 +11,22 @@ import (
 type Site struct {
 	Origin
 	PerOp Amount `json:"perOp"`
+	// Larger says that the line allocates as often as before, but more bytes.
+	Larger bool `json:"larger,omitempty"`
+	// Causes are changed lines that may explain the rise, if this one did not change.
+	Causes []Cause `json:"causes,omitempty"`
+}
+
+// Cause is a changed line behind a site.
+type Cause struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Source string `json:"source"`
+	Why    string `json:"why"`
 }
 
 // metric picks the allocations or the bytes.
 type metric func(Amount) float64
-
-func allocs(a Amount) float64 { return a.Allocs }
-func bytes(a Amount) float64  { return a.Bytes }
 
 // amounts has one entry for each round.
 type amounts []Amount
@@ -36,7 +45,7 @@ func (as amounts) most(m metric) float64   { return as.sorted(m)[len(as)-1] }
 func (as amounts) spread(m metric) float64 { return as.most(m) - as.least(m) }
 
 func (as amounts) median() Amount {
-	return Amount{as.sorted(allocs)[len(as)/2], as.sorted(bytes)[len(as)/2]}
+	return Amount{as.sorted(Allocs)[len(as)/2], as.sorted(Bytes)[len(as)/2]}
 }
 
 // line is known by its function and its text, so it is the same after a move.
@@ -138,14 +147,17 @@ func (l *line) site(m metric, floor float64) Site {
 	candidates := slices.SortedFunc(maps.Keys(l.new.origins), byPosition)
 	for _, old := range slices.SortedFunc(maps.Keys(l.old.origins), byPosition) {
 		i := slices.IndexFunc(candidates, func(o Origin) bool {
-			return o.Caller.Source == old.Caller.Source && o.Via == old.Via && nearlyEqual(m(l.new.origins[o]), m(l.old.origins[old]), floor)
+			samePath := o.Caller.Source == old.Caller.Source && o.Via == old.Via
+			return samePath && nearlyEqual(m(l.new.origins[o]), m(l.old.origins[old]), floor)
 		})
 		if i >= 0 && len(candidates) > 1 {
 			candidates = slices.Delete(candidates, i, i+1)
 		}
 	}
-	largest := slices.MaxFunc(candidates, func(a, b Origin) int { return cmp.Compare(m(l.new.origins[a]), m(l.new.origins[b])) })
-	return Site{largest, l.change()}
+	largest := slices.MaxFunc(candidates, func(a, b Origin) int {
+		return cmp.Compare(m(l.new.origins[a]), m(l.new.origins[b]))
+	})
+	return Site{Origin: largest, PerOp: l.change()}
 }
 
 func sitesOf(lines []*line, m metric, floor float64) []Site {

@@ -6,9 +6,12 @@
 package allocsite
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,6 +43,12 @@ type Amount struct {
 	Bytes  float64 `json:"bytes"`
 }
 
+// Allocs returns the number of allocations.
+func Allocs(a Amount) float64 { return a.Allocs }
+
+// Bytes returns their size.
+func Bytes(a Amount) float64 { return a.Bytes }
+
 func (a Amount) plus(b Amount, times float64) Amount {
 	return Amount{a.Allocs + times*b.Allocs, a.Bytes + times*b.Bytes}
 }
@@ -47,15 +56,33 @@ func (a Amount) plus(b Amount, times float64) Amount {
 // Profile is all that one run allocated.
 type Profile map[Origin]Amount
 
+// Since returns what was allocated after an earlier profile of the same process.
+func (p Profile) Since(earlier Profile) Profile {
+	added := Profile{}
+	for o, a := range p {
+		if a != earlier[o] {
+			added[o] = a.plus(earlier[o], -1)
+		}
+	}
+	return added
+}
+
 // Tree is a source tree, whose lines it remembers.
 type Tree struct {
-	Root  string
-	lines map[string][]string
+	Root string
+	// Trimmed maps the import paths that -trimpath writes in place of directories
+	// to those directories, relative to Root.
+	Trimmed map[string]string
+	lines   map[string][]string
+	stacks  map[Origin][]Position
 }
+
+// Stack returns the repository's lines on the way to an origin, innermost first.
+func (t *Tree) Stack(o Origin) []Position { return t.stacks[o] }
 
 const packedBlock = 16
 
-// ReadProfile reads a memory profile that was taken at rate 1.
+// ReadProfile reads a memory profile that was recorded at rate 1.
 func (t *Tree) ReadProfile(r io.Reader) (Profile, error) {
 	p, err := profile.Parse(r)
 	if err != nil {
@@ -65,46 +92,47 @@ func (t *Tree) ReadProfile(r io.Reader) (Profile, error) {
 		return slices.IndexFunc(p.SampleType, func(v *profile.ValueType) bool { return v.Type == name })
 	}
 	objects, space := column("alloc_objects"), column("alloc_space")
-	if objects < 0 || space < 0 || p.Period != 1 {
-		return nil, fmt.Errorf("the memory profile does not record every allocation (rate %d); the benchmark must not set runtime.MemProfileRate", p.Period)
+	if objects < 0 || space < 0 {
+		return nil, errors.New("the memory profile has no allocation counts")
+	}
+	if t.stacks == nil {
+		t.stacks, t.lines = map[Origin][]Position{}, map[string][]string{}
 	}
 	amounts := Profile{}
 	for _, s := range p.Sample {
-		if origin, ok := t.origin(s); ok {
+		if origin, stack := t.origin(s); origin.File != "" {
 			origin.AtLeast = s.Value[space] == packedBlock*s.Value[objects]
 			amounts[origin] = amounts[origin].plus(Amount{float64(s.Value[objects]), float64(s.Value[space])}, 1)
+			t.stacks[origin] = stack
 		}
 	}
 	return amounts, nil
 }
 
-// origin reports false for the runtime's and the test harness's own allocations.
-func (t *Tree) origin(s *profile.Sample) (Origin, bool) {
-	var o Origin
+// origin returns no file for the runtime's and the test harness's own allocations.
+func (t *Tree) origin(s *profile.Sample) (o Origin, stack []Position) {
 	var outside Position
+frames:
 	for _, location := range s.Location {
 		for _, line := range location.Line {
-			p, inside := t.position(line)
-			switch {
+			switch p, inside := t.position(line); {
 			case strings.HasPrefix(p.Function, "testing."):
-				return o, o.File != ""
-			case inside && o.File != "":
-				o.Caller = p
-				return o, true
+				outside = Position{}
+				break frames
 			case inside:
-				o.Position = p
-			case o.File == "" && !isRuntime(p.Function):
-				o.Via = p.Function
-				if outside.File == "" {
-					outside = p
-				}
+				stack = append(stack, p)
+			case stack == nil && !isRuntime(p.Function):
+				o.Via, outside = p.Function, cmp.Or(outside, p)
 			}
 		}
 	}
-	if o.File == "" {
-		o = Origin{Position: outside} // on a goroutine that a dependency started
+	if stack == nil {
+		return Origin{Position: outside}, nil // on a goroutine that a dependency started
 	}
-	return o, o.File != ""
+	if o.Position = stack[0]; len(stack) > 1 {
+		o.Caller = stack[1]
+	}
+	return o, stack
 }
 
 func isRuntime(function string) bool {
@@ -118,15 +146,16 @@ func (t *Tree) position(line profile.Line) (p Position, inside bool) {
 	}
 	p = Position{Function: line.Function.Name, File: line.Function.Filename, Line: int(line.Line)}
 	relative, inside := strings.CutPrefix(p.File, filepath.ToSlash(t.Root)+"/")
+	if dir, found := t.Trimmed[path.Dir(p.File)]; found {
+		relative, inside = path.Join(dir, path.Base(p.File)), true
+	}
 	if !inside || strings.Contains("/"+relative, "/vendor/") {
 		// The benchmark's own file counts, wherever its package is.
 		return p, strings.HasSuffix(p.File, "_test.go")
 	}
-	if t.lines == nil {
-		t.lines = map[string][]string{}
-	}
 	if t.lines[relative] == nil {
-		text, _ := os.ReadFile(p.File) // A //line directive may name a file that is not there.
+		// A //line directive may name a file that is not there.
+		text, _ := os.ReadFile(filepath.Join(t.Root, relative))
 		t.lines[relative] = strings.Split(string(text), "\n")
 	}
 	if lines := t.lines[relative]; 0 < p.Line && p.Line <= len(lines) {
@@ -134,31 +163,4 @@ func (t *Tree) position(line profile.Line) (p Position, inside bool) {
 	}
 	p.File = relative
 	return p, true
-}
-
-// Run is one run of a benchmark.
-type Run struct {
-	Profile Profile
-	Timed   Amount // in all, while the timer ran
-}
-
-// Round is one measurement of a benchmark.
-type Round struct {
-	PerOp Profile
-	Timed Amount // per operation
-	SetUp Amount // what is allocated once while the timer runs
-}
-
-// NewRound takes the runs of n and of 2n iterations.
-func NewRound(short, long Run, n int) Round {
-	perOp := func(short, long Amount) Amount {
-		return Amount{(long.Allocs - short.Allocs) / float64(n), (long.Bytes - short.Bytes) / float64(n)}
-	}
-	r := Round{Profile{}, perOp(short.Timed, long.Timed), short.Timed.plus(short.Timed, 1).plus(long.Timed, -1)}
-	for _, p := range []Profile{short.Profile, long.Profile} {
-		for o := range p {
-			r.PerOp[o] = perOp(short.Profile[o], long.Profile[o])
-		}
-	}
-	return r
 }

@@ -1,200 +1,151 @@
-// Package benchrun builds, runs and profiles benchmarks for the gate.
+// Package benchrun gathers evidence for the gate: it builds the base and the
+// working tree, and takes the measurements that the gate asks for. It judges nothing.
 package benchrun
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/acceptfile"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gitref"
-	"github.com/retrylab/retrylab/internal/benchlog"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/proc"
 )
 
 // Options says what to benchmark, from the current directory.
 type Options struct {
-	Base      string
-	Packages  []string
-	Bench     string
-	Benchtime string
-	Count     int
-	Build     Build
-	Policy    gate.Policy
-	Progress  func(string)
+	Base       string
+	Packages   []string
+	AllModules bool
+	Bench      string
+	Benchtime  time.Duration // the least length of a run, in time
+	Iterations int           // and in operations
+	Count      int
+	Timeout    time.Duration // of one process, or 0
+	Build      Build
+	Policy     gate.Policy
+	Progress   func(string) // may be called from several goroutines
 }
 
-// Run judges the working tree against the base.
-func Run(ctx context.Context, o Options) (v *gate.Verdict, err error) {
-	err = inScratch(ctx, o.Build, func(scratch string, flags []string) error {
-		base, head, err := prepare(ctx, o, scratch, flags)
-		if err != nil {
+// Result is the evidence, and what else the report needs.
+type Result struct {
+	Evidence gate.Evidence
+	Accepted []gate.Acceptance // the lines that the base lacks
+	Base     gitref.Base
+	Notes    []string
+}
+
+type runner struct {
+	Options
+	sides     both[*side]
+	workspace *workspace
+	modCache  string
+	files     []string // of either side, relative to the top
+	changed   []string
+
+	modules       int
+	listedModules map[string]bool
+	pairs         []*pair
+	gaps          []gate.Gap
+	notes         []string
+}
+
+func (r *runner) addGap(what, why string) { r.gaps = append(r.gaps, gate.Gap{What: what, Why: why}) }
+
+// Run measures the working tree and the base.
+func Run(ctx context.Context, o Options) (result Result, err error) {
+	repo, err := gitref.Open(ctx)
+	if err != nil {
+		return result, err
+	}
+	if result.Base, err = repo.Resolve(ctx, o.Base); err != nil {
+		return result, err
+	}
+	r := &runner{Options: o, listedModules: map[string]bool{}}
+	err = inScratch(repo.Top, func(scratch string) (err error) {
+		if err := r.prepare(ctx, repo, result.Base, scratch); err != nil {
 			return err
 		}
-		logs, err := interleave(ctx, o, [2]*side{base, head})
-		if err != nil {
+		if result.Accepted, err = acceptfile.Read(repo.Top, r.sides[base].tree.Root); err != nil {
 			return err
 		}
-		v = gate.Judge(logs[0], logs[1], o.Policy)
-		if v.Outcome() == gate.Unusable {
-			return nil
+		if err := r.findPackages(ctx, repo.Prefix); err != nil {
+			return err
 		}
-		rows := slices.DeleteFunc(slices.Clone(v.Rows), func(r *gate.Row) bool { return !r.Gated() })
-		for i, row := range rows {
-			o.Progress(fmt.Sprintf("profiling %d of %d: %s", i+1, len(rows), row.New.Name))
-			diff, err := compareProfiles(ctx, base, head, row)
-			if err != nil {
-				return err
-			}
-			row.AddProfiles(diff, o.Policy)
-		}
-		return nil
+		result.Evidence, err = r.gather(ctx)
+		return err
 	})
-	return v, err
+	if result.Base.Note != "" {
+		result.Notes = []string{result.Base.Note}
+	}
+	if err == nil {
+		result.Notes = append(result.Notes, r.notes...)
+	}
+	return result, err
 }
 
-// Locate profiles the regressed benchmarks in the current module, and gives each
-// all the lines that it allocates on.
-func Locate(ctx context.Context, v *gate.Verdict, progress func(string)) error {
-	rows := slices.DeleteFunc(slices.Clone(v.Rows), func(r *gate.Row) bool { return r.Status != gate.Regressed })
-	if len(rows) == 0 {
-		return nil
+// prepare lays the sides out at paths of one length, since code that formats its
+// caller or its directory allocates by that length. The working tree is a link.
+func (r *runner) prepare(ctx context.Context, repo gitref.Repository, commit gitref.Base, scratch string) error {
+	env, err := readGoEnv(ctx, proc.Command{Name: "go"})
+	if err != nil {
+		return err
 	}
-	return inScratch(ctx, Build{}, func(scratch string, flags []string) error {
-		head := &side{name: workingTree, dir: ".", scratch: scratch, flags: flags}
-		root, err := head.goCommand(ctx, ".", "env", "GOMOD")
-		if err != nil {
+	r.modCache = realPath(env.GOMODCACHE)
+	flags, err := r.Build.flags(env.GOFLAGS, repo.Top)
+	if err != nil {
+		return err
+	}
+	if r.workspace, err = readWorkspace(ctx, env.GOWORK); err != nil {
+		return err
+	}
+	for i, dir := range []string{base: "old", head: "new"} {
+		dir = filepath.Join(scratch, dir)
+		tree := allocsite.Tree{Root: filepath.Join(dir, "src", filepath.Base(repo.Top)), Trimmed: map[string]string{}}
+		r.sides[i] = &side{name: workingTree, tree: tree, checkout: repo.Top, scratch: dir, flags: flags}
+		if err := os.MkdirAll(filepath.Dir(tree.Root), 0o700); err != nil {
 			return err
 		}
-		head.tree.Root = filepath.Dir(strings.TrimSpace(string(root)))
-		var packages []string
-		for _, row := range rows {
-			packages = append(packages, row.New.Package)
-		}
-		if err := cmp.Or(head.list(ctx, packages, true), head.build(ctx, progress)); err != nil {
-			return err
-		}
-		for _, row := range rows {
-			progress("profiling " + row.New.Name)
-			n := iterations(row.New)
-			round, err := head.profile(ctx, row.New, n)
-			if err != nil {
-				return err
-			}
-			row.Sites = allocsite.Sites(round, n)
-		}
-		return nil
-	})
-}
+	}
+	r.sides[base].name = "base " + commit.Ref
+	if err := os.Symlink(repo.Top, r.sides[head].tree.Root); err != nil {
+		return err
+	}
 
-const workingTree = "the working tree"
-
-func inScratch(ctx context.Context, build Build, work func(scratch string, flags []string) error) (err error) {
-	flags, err := build.goFlags(ctx)
+	r.Progress(fmt.Sprintf("copying %s (%.12s)", r.sides[base].name, commit.Commit))
+	copied, err := repo.Export(ctx, commit.Commit, r.sides[base].tree.Root, filepath.Join(scratch, "index"))
 	if err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp("", "allocgate-")
-	if err != nil {
-		return err
+	if repo.Sparse(ctx) {
+		r.addGap("files outside the sparse checkout", "they are left out on both sides")
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	resolved, err := filepath.EvalSymlinks(scratch)
-	if err != nil {
-		return err
-	}
-	if err = work(resolved, flags); ctx.Err() != nil {
-		return errors.New("interrupted")
-	}
+	r.changed, err = copied.Changed(ctx)
+	r.files = slices.Concat(copied.Files, r.changed)
 	return err
 }
 
-func prepare(ctx context.Context, o Options, scratch string, flags []string) (base, head *side, err error) {
-	repo, err := gitref.Open(ctx, ".")
-	if err != nil {
-		return nil, nil, err
-	}
-	commit, err := repo.Resolve(ctx, o.Base)
-	if err != nil {
-		return nil, nil, err
-	}
-	newSide := func(name, root, work string) *side {
-		return &side{name: name, tree: allocsite.Tree{Root: root}, dir: filepath.Join(root, repo.Prefix), scratch: filepath.Join(scratch, work), flags: flags}
-	}
-	head = newSide(workingTree, repo.Top, "new")
-	base = newSide("base "+o.Base, filepath.Join(scratch, "src"), "old")
-
-	o.Progress("copying " + base.name)
-	if err := repo.Export(ctx, commit, base.tree.Root); err != nil {
-		return nil, nil, err
-	}
-	for _, dir := range []string{base.dir, base.scratch, head.scratch} {
-		if err := os.MkdirAll(dir, 0o755); err != nil {
-			return nil, nil, err
+func (r *runner) gather(ctx context.Context) (e gate.Evidence, err error) {
+	for i, p := range r.pairs {
+		r.Progress(fmt.Sprintf("package %d of %d: %s", i+1, len(r.pairs), p.newest().ImportPath))
+		if err := p.gather(ctx); err != nil {
+			return e, err
+		}
+		p.explain(ctx)
+		for _, b := range p.benchmarks {
+			e.Counted = append(e.Counted, &b.Counted)
 		}
 	}
-	// An absolute path into the checkout would make both sides the same.
-	inBase := func(path string) string {
-		if rest, inside := strings.CutPrefix(path+string(filepath.Separator), repo.Top+string(filepath.Separator)); inside {
-			return filepath.Join(base.tree.Root, rest)
-		}
-		return path
+	e.Gaps = r.gaps
+	if e.Counted == nil && e.Gaps == nil {
+		return e, fmt.Errorf("no benchmark matches -bench %q in %s, so nothing can be gated",
+			r.Bench, strings.Join(r.Packages, " "))
 	}
-	base.env = []string{"GOWORK=" + inBase(os.Getenv("GOWORK"))}
-	var basePatterns []string
-	for _, pattern := range o.Packages {
-		basePatterns = append(basePatterns, inBase(pattern))
-	}
-
-	if err := head.list(ctx, o.Packages, true); err != nil {
-		return nil, nil, fmt.Errorf("finding the packages: %w", err)
-	}
-	if err := head.build(ctx, o.Progress); err != nil {
-		return nil, nil, fmt.Errorf("%s does not build: %w", head.name, err)
-	}
-	if err := cmp.Or(base.list(ctx, basePatterns, false), base.build(ctx, o.Progress)); err != nil {
-		return nil, nil, fmt.Errorf("%s does not build; choose a base that builds from its committed files alone, or use allocgate compare: %w", base.name, err)
-	}
-	if i := slices.IndexFunc(base.packages, func(p *testPackage) bool { return inBase(p.Dir) != p.Dir }); i >= 0 {
-		return nil, nil, fmt.Errorf("the base takes %s from the working tree; name packages by relative path", base.packages[i].ImportPath)
-	}
-	return base, head, nil
-}
-
-// interleave alternates the sides, so that a change in the machine's load
-// touches both.
-func interleave(ctx context.Context, o Options, sides [2]*side) (logs [2]*benchlog.Log, err error) {
-	var outputs [2]bytes.Buffer
-	for round := range o.Count {
-		for turn := range sides {
-			i := (round + turn) % 2
-			o.Progress(fmt.Sprintf("round %d of %d: %s", round+1, o.Count, sides[i].name))
-			for _, p := range sides[i].packages {
-				out, err := sides[i].benchmark(ctx, p, o.Bench, o.Benchtime, nil)
-				if err != nil {
-					return logs, err
-				}
-				outputs[i].Write(append(out, '\n'))
-			}
-		}
-	}
-	for i, s := range sides {
-		if logs[i], err = benchlog.Read(&outputs[i], s.name); err != nil {
-			return logs, err
-		}
-		if len(logs[i].Benchmarks) == 0 {
-			return logs, fmt.Errorf("%s has no benchmark that matches -bench %q in %s, so nothing can be gated; a nested module needs a run of its own\n%s",
-				s.name, o.Bench, strings.Join(o.Packages, " "), strings.Join(s.unmatched, "\n"))
-		}
-		for _, b := range logs[i].Benchmarks {
-			b.Line = 0 // The user never sees this output.
-		}
-	}
-	return logs, nil
+	return e, nil
 }

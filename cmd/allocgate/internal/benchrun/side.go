@@ -1,147 +1,120 @@
 package benchrun
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
-	"runtime"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
+	"sync"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/proc"
 )
 
-// side is one source tree and the test binaries built from it.
+const workingTree = "the working tree"
+
+// side is one source tree: the base, or the working tree.
 type side struct {
-	name      string
-	tree      allocsite.Tree
-	dir       string // where package patterns start from
-	scratch   string
-	goTool    string // if not the one on PATH
-	env       []string
-	unmatched []string // why patterns named nothing
-	flags     []string // for the go command
-	packages  []*testPackage
+	name     string
+	tree     allocsite.Tree
+	checkout string // the real path of the user's working tree
+	scratch  string
+	flags    flags
 }
 
-type testPackage struct {
-	ImportPath, Dir           string
-	TestGoFiles, XTestGoFiles []string
-	Error                     *struct{ Err string }
-	binary                    string
+// both holds something of each side.
+type both[T any] [2]T
+
+const (
+	base = iota
+	head
+)
+
+// onBothSides runs f for the two sides at once. The working tree's error comes first.
+func onBothSides(f func(side int) error) error {
+	var errs both[error]
+	var wg sync.WaitGroup
+	for i := range errs {
+		wg.Go(func() { errs[i] = f(i) })
+	}
+	wg.Wait()
+	return cmp.Or(errs[head], errs[base])
 }
 
-func (s *side) find(importPath string) *testPackage {
-	if i := slices.IndexFunc(s.packages, func(p *testPackage) bool { return p.ImportPath == importPath }); i >= 0 {
-		return s.packages[i]
+// own returns the side's counterpart of an absolute path into the checkout, and
+// any other path as it is.
+func (s *side) own(path string) string {
+	if relative, inside := under(s.checkout, realPath(path)); inside && filepath.IsAbs(path) {
+		return filepath.Join(s.tree.Root, relative)
+	}
+	return path
+}
+
+// goEnv is the part of go env that the gate needs.
+type goEnv struct{ GOROOT, GOMODCACHE, GOFLAGS, GOMOD, GOWORK string }
+
+func readGoEnv(ctx context.Context, goTool proc.Command) (env goEnv, err error) {
+	out, err := goTool.Output(ctx, "env", "-json", "GOROOT", "GOMODCACHE", "GOFLAGS", "GOMOD", "GOWORK")
+	if err != nil {
+		return env, fmt.Errorf("running go env: %w", err)
+	}
+	err = json.Unmarshal(out, &env)
+	return env, err
+}
+
+// builder runs the go command in one directory of a side.
+type builder struct {
+	*side
+	goTool   proc.Command
+	work     string // its own part of the scratch directory
+	overlay  string
+	modCache string
+}
+
+func (s *side) builderIn(ctx context.Context, dir, work string, env ...string) (*builder, error) {
+	b := &builder{side: s, work: work, goTool: proc.Command{Name: "go", Dir: dir, Env: append(env, "GOTMPDIR="+work)}}
+	goenv, err := readGoEnv(ctx, b.goTool)
+	if err != nil {
+		return nil, err
+	}
+	b.modCache = realPath(goenv.GOMODCACHE)
+	// An overlay cannot name a path in the module cache, where downloaded toolchains are.
+	if _, downloaded := under(b.modCache, realPath(goenv.GOROOT)); downloaded {
+		link := filepath.Join(work, "goroot")
+		if err := os.Symlink(goenv.GOROOT, link); err != nil {
+			return nil, err
+		}
+		goenv.GOROOT, b.goTool.Name = link, filepath.Join(link, "bin", "go")
+		b.goTool.Env = append(b.goTool.Env, "GOROOT="+link, "GOTOOLCHAIN=local")
+	}
+	b.overlay, err = writeOverlay(goenv.GOROOT, work)
+	return b, err
+}
+
+// compileArgs returns the arguments of go that build a package's test binary.
+func (p *testPackage) compileArgs(output string, extra ...string) []string {
+	return slices.Concat([]string{"test", "-c", "-vet=off", "-json=false", p.overlay, "-o", output},
+		p.flags.build, p.flags.link, extra, []string{p.ImportPath})
+}
+
+// build makes the test binary, unless it is there.
+func (p *testPackage) build(ctx context.Context) error {
+	if exists(p.binary) {
+		return nil
+	}
+	if _, err := p.goTool.Output(ctx, p.compileArgs(p.binary)...); err != nil {
+		return p.doesNotBuild(fmt.Errorf("go test: %w", err))
 	}
 	return nil
 }
 
-// list finds the packages that have benchmarks. A pattern that names nothing is
-// an error only if mustExist, since the base may predate a package.
-func (s *side) list(ctx context.Context, patterns []string, mustExist bool) error {
-	out, err := s.goCommand(ctx, s.dir, "list", append([]string{"-e", "-json=ImportPath,Dir,TestGoFiles,XTestGoFiles,Error", "--"}, patterns...)...)
-	if err != nil {
-		return err
+func (s *side) doesNotBuild(err error) error {
+	if s.name == workingTree {
+		return fmt.Errorf("%s does not build: %w", s.name, err)
 	}
-	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
-		var p testPackage
-		if err := decoder.Decode(&p); err != nil {
-			return fmt.Errorf("reading go list: %w", err)
-		}
-		switch has, err := p.hasBenchmarks(); {
-		case err != nil:
-			return err
-		case has:
-			s.packages = append(s.packages, &p)
-		case p.Error != nil && mustExist:
-			return fmt.Errorf("%s: %s", p.ImportPath, p.Error.Err)
-		case p.Error != nil:
-			s.unmatched = append(s.unmatched, p.Error.Err)
-		}
-	}
-	return nil
-}
-
-var benchmarkFunc = regexp.MustCompile(`\bfunc\s+Benchmark`)
-
-func (p *testPackage) hasBenchmarks() (bool, error) {
-	for _, name := range slices.Concat(p.TestGoFiles, p.XTestGoFiles) {
-		text, err := os.ReadFile(filepath.Join(p.Dir, name))
-		if err != nil || benchmarkFunc.Match(text) {
-			return err == nil, err
-		}
-	}
-	return false, nil
-}
-
-func (s *side) build(ctx context.Context, progress func(string)) error {
-	overlay, err := s.overlayTotals(ctx)
-	if err != nil {
-		return err
-	}
-	for i, p := range s.packages {
-		progress(fmt.Sprintf("building %s: %s", s.name, p.ImportPath))
-		p.binary = filepath.Join(s.scratch, strconv.Itoa(i)+".test.exe")
-		// Profiles must hold real paths, for the lines to be found.
-		if _, err := s.goCommand(ctx, p.Dir, "test", "-c", "-vet=off", "-trimpath=false", overlay, "-o", p.binary, "."); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *side) goCommand(ctx context.Context, dir, verb string, args ...string) ([]byte, error) {
-	cmd := s.command(ctx, dir, cmp.Or(s.goTool, "go"), slices.Concat([]string{verb}, s.flags, args)...)
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return nil, fmt.Errorf("go %s: %w\n%s", verb, err, lastLines(stderr.Bytes()))
-	}
-	return out, nil
-}
-
-// benchmark runs the benchmarks of one package that match the pattern.
-func (s *side) benchmark(ctx context.Context, p *testPackage, pattern, benchtime string, env []string, flags ...string) ([]byte, error) {
-	cmd := s.command(ctx, p.Dir, p.binary, append([]string{
-		"-test.run=^$", "-test.benchmem", "-test.bench=" + pattern, "-test.benchtime=" + benchtime,
-		"-test.cpu=" + strconv.Itoa(processors),
-	}, flags...)...)
-	cmd.Env = append(cmd.Env, env...)
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		return nil, fmt.Errorf("the benchmarks of %s failed in %s: %w\n%s", p.ImportPath, s.name, err, lastLines(out))
-	}
-	return out, nil
-}
-
-// processors is fixed, so that the -N suffix of every name is known.
-var processors = runtime.GOMAXPROCS(0)
-
-func (s *side) command(ctx context.Context, dir, name string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Dir = dir
-	cmd.Env = slices.Concat(cmd.Environ(), s.env, []string{"GOTMPDIR=" + s.scratch})
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	cmd.WaitDelay = 2 * time.Second
-	return cmd
-}
-
-func lastLines(output []byte) string {
-	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
-	// A crash says most at its start.
-	if i := slices.IndexFunc(lines, func(l string) bool { return strings.Contains(l, "panic: ") || strings.Contains(l, "--- FAIL") }); i >= 0 {
-		return strings.Join(lines[i:min(i+20, len(lines))], "\n")
-	}
-	return strings.Join(lines[max(len(lines)-20, 0):], "\n")
+	return fmt.Errorf("%s does not build; choose a base that builds from its committed files alone, "+
+		"or use allocgate compare: %w", s.name, err)
 }

@@ -1,176 +1,149 @@
-// Package gate judges two benchmark logs. It is a pure function of them.
+// Package gate judges evidence about allocations. It runs nothing and reads no
+// file: [Judge] is a pure function, and so is [Next], which tells a runner what
+// evidence is still wanted.
 package gate
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
-	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
 	"github.com/retrylab/retrylab/internal/benchlog"
 )
 
-// Policy is what the user has knowingly allowed.
-type Policy struct {
-	Filter       *regexp.Regexp // if set, only these benchmarks are judged
-	AllowRemoved *regexp.Regexp // these may be missing, or lack a unit
-	Tolerance    float64        // a rise of up to this fraction passes
-}
-
-// Outcome is the verdict in one word.
-type Outcome string
-
-// The outcomes.
-const (
-	Pass       Outcome = "pass"
-	Regression Outcome = "regression"
-	Unusable   Outcome = "unusable"
-)
-
-// Status is what became of a benchmark, or of one of its units.
-type Status string
-
-// The statuses.
-const (
-	Regressed Status = "regressed"
-	Missing   Status = "missing"
-	Removed   Status = "removed" // missing, and allowed to be
-	Improved  Status = "improved"
-	Unsteady  Status = "unsteady"
-	SetUp     Status = "set-up" // a rise that does not come from the operation
-	Added     Status = "new"
-	NotGated  Status = "not-gated"
-	Unchanged Status = "unchanged"
-)
-
-// Statuses lists the statuses, the most pressing first.
-func Statuses() []Status {
-	return []Status{Regressed, Missing, Removed, Improved, Unsteady, SetUp, Added, NotGated, Unchanged}
-}
-
-// Verdict is the result of a comparison.
-type Verdict struct {
-	Problems []*benchlog.Problem
-	Rows     []*Row
-}
-
-// Row is one benchmark. Old or New is nil if that side lacks it.
-type Row struct {
-	Old, New *benchlog.Benchmark
-	Status   Status
-	Measures []Measure
-	// Sites are the lines to look at, and Resolution the fewest allocations per
-	// operation that profiling would have seen. Both are unset without profiling.
-	Sites      []allocsite.Site
-	Resolution float64
-}
-
-// Measure is the medians of a unit that both sides report.
-type Measure struct {
-	Unit   string  `json:"unit"`
-	Old    float64 `json:"old"`
-	New    float64 `json:"new"`
-	Status Status  `json:"status"`
-}
-
-// Benchmark returns the new side, or the old if there is no new.
-func (r *Row) Benchmark() *benchlog.Benchmark {
-	if r.New != nil {
-		return r.New
+// Judge gives the verdict.
+func Judge(e Evidence, policy Policy) *Verdict {
+	j := judge{Verdict: &Verdict{Gaps: e.Gaps}, policy: policy, accepted: indexAcceptances(policy.Accepted)}
+	if e.Old == nil {
+		j.newFile = "the working tree"
+		for _, c := range e.Counted {
+			j.addCounted(c)
+		}
+	} else {
+		j.addLogs(e.Old, e.New)
 	}
-	return r.Old
-}
-
-// Gated reports whether any unit of the row could have failed the gate.
-func (r *Row) Gated() bool {
-	return slices.ContainsFunc(r.Measures, func(m Measure) bool { return m.Status != NotGated })
-}
-
-// Outcome puts unusable evidence above a regression.
-func (v *Verdict) Outcome() Outcome {
-	switch {
-	case len(v.Problems) > 0:
-		return Unusable
-	case slices.ContainsFunc(v.Rows, func(r *Row) bool { return r.Status == Regressed }):
-		return Regression
+	if j.Problems == nil {
+		j.checkSomethingWasGated()
 	}
-	return Pass
+	j.Unused = j.accepted.unused()
+	return j.Verdict
 }
 
-// Judge compares the new log with the baseline.
-func Judge(baseline, current *benchlog.Log, policy Policy) *Verdict {
-	v := &Verdict{}
+type judge struct {
+	*Verdict
+	policy           Policy
+	accepted         acceptances
+	oldFile, newFile string
+}
+
+func (j *judge) problem(file string, line int, format string, args ...any) {
+	j.Problems = append(j.Problems, &benchlog.Problem{File: file, Line: line, Cause: fmt.Sprintf(format, args...)})
+}
+
+func (j *judge) addLogs(baseline, current *benchlog.Log) {
+	j.oldFile, j.newFile = baseline.File, current.File
 	for _, log := range []*benchlog.Log{baseline, current} {
 		if p := log.CheckNotEmpty(); p != nil {
-			v.Problems = append(v.Problems, p)
+			j.Problems = append(j.Problems, p)
 		}
 	}
-	if v.Problems != nil {
-		return v
+	if j.Problems != nil {
+		return
 	}
 	for _, row := range pair(baseline, current) {
-		if policy.Filter != nil && !row.matches(policy.Filter) {
+		if !j.policy.selects(row) {
 			continue
 		}
-		v.Rows = append(v.Rows, row)
-		if p := row.judge(policy, baseline.File, current.File); p != nil {
-			v.Problems = append(v.Problems, p)
+		lacking := row.compareColumns(j.policy.Tolerance)
+		row.findRoundedRise(j.policy.Tolerance)
+		row.MaybeSetUp = row.riseFitsSetUp()
+		j.add(row, lacking)
+		if row.Status != Regressed && row.Status != Accepted {
+			j.checkNotPooled(row)
 		}
 	}
+}
+
+func (j *judge) addCounted(c *Counted) {
+	row := c.row()
+	if !j.policy.selects(row) {
+		return
+	}
+	lacking := row.compareColumns(j.policy.Tolerance)
 	switch {
-	case v.Rows == nil:
-		v.Problems = append(v.Problems, &benchlog.Problem{Cause: fmt.Sprintf("-filter %q matches no benchmark", policy.Filter)})
-	case v.Problems == nil && !slices.ContainsFunc(v.Rows, (*Row).Gated):
-		v.Problems = append(v.Problems, nothingGated(v.Rows, baseline.File))
-	}
-	return v
-}
-
-func nothingGated(rows []*Row, baselineFile string) *benchlog.Problem {
-	for _, r := range rows {
-		if r.Old != nil && r.New != nil {
-			return &benchlog.Problem{File: baselineFile, Line: r.Old.Line,
-				Cause: "no benchmark has allocation columns on both sides; run go test with -benchmem"}
-		}
-	}
-	return &benchlog.Problem{Cause: "no benchmark is on both sides, so nothing was gated"}
-}
-
-func (r *Row) matches(re *regexp.Regexp) bool {
-	b := r.Benchmark()
-	bare, _ := cutSuffix(b.Name)
-	return slices.ContainsFunc([]string{b.Name, bare, b.FullName(), b.Package + "." + bare}, re.MatchString)
-}
-
-func (r *Row) judge(policy Policy, baselineFile, currentFile string) *benchlog.Problem {
-	if r.Old == nil {
-		r.Status = Added
-		return nil
-	}
-	var lack *benchlog.Problem
-	if r.New == nil {
-		lack = &benchlog.Problem{File: baselineFile, Line: r.Old.Line, Cause: fmt.Sprintf("%s is missing from %s", r.Old.FullName(), currentFile)}
-	} else if unit := r.compareUnits(policy.Tolerance); unit != "" {
-		lack = &benchlog.Problem{File: currentFile, Line: r.New.Line, Cause: fmt.Sprintf("%s lacks %s, which the baseline has", r.New.FullName(), unit)}
-		if unit == benchlog.AllocsUnit || unit == benchlog.BytesUnit {
-			lack.Cause += "; run go test with -benchmem"
-		}
-	}
-	r.Status = NotGated
-	switch {
-	case lack == nil:
-	case policy.AllowRemoved != nil && r.matches(policy.AllowRemoved):
-		r.Status, lack = Removed, nil
+	case c.Old == nil || c.New == nil:
+	case c.SameInputs:
+		row.SameInputs = true
+	case Next(c, j.policy).decides():
+		row.Measures = nil
+		j.problem("", 0, "%s was not counted to the end", row.New.FullName())
 	default:
-		r.Status = Missing
-		lack.Cause += "; if that is meant, pass -allow-removed with its name"
+		row.addCounts(c, j.policy.Tolerance)
 	}
-	r.settleStatus()
-	return lack
+	j.add(row, lacking)
 }
 
-// compareUnits fills in the measures, and returns a unit that the new side lacks.
-func (r *Row) compareUnits(tolerance float64) (lacking string) {
+// add settles a row's status. lacking is a unit that only its old side has.
+func (j *judge) add(row *Row, lacking string) {
+	j.Rows = append(j.Rows, row)
+	row.Status = row.mostPressingUnit()
+	if row.Old == nil {
+		row.Status = Added
+		return
+	}
+	lost := row.New == nil || lacking != ""
+	if lost || row.Status == Regressed {
+		row.Reason = j.accepted.reasonFor(row)
+	}
+	if row.Status == Regressed && row.Reason != "" {
+		row.Status = Accepted
+	}
+	if !lost {
+		return
+	}
+	loss := Removed
+	if row.Reason == "" && !row.matches(j.policy.AllowRemoved) {
+		loss = Missing
+		j.reportLoss(row, lacking)
+	}
+	if loss.Rank() < row.Status.Rank() {
+		row.Status = loss
+	}
+}
+
+func (j *judge) reportLoss(row *Row, lacking string) {
+	const advice = "; if that is meant, accept it, or pass -allow-removed with its name"
+	switch {
+	case row.New == nil:
+		j.problem(j.oldFile, row.Old.Line, "%s is missing from %s"+advice, row.Old.FullName(), j.newFile)
+	case lacking == benchlog.AllocsUnit || lacking == benchlog.BytesUnit:
+		j.problem(j.newFile, row.New.Line, "%s lacks %s, which the baseline has; run go test with -benchmem"+advice,
+			row.New.FullName(), lacking)
+	default:
+		j.problem(j.newFile, row.New.Line, "%s lacks %s, which the baseline has"+advice, row.New.FullName(), lacking)
+	}
+}
+
+// checkSomethingWasGated keeps an empty comparison from passing. Renaming the only
+// benchmark leaves nothing to compare, so an accepted loss is enough.
+func (j *judge) checkSomethingWasGated() {
+	onBothSides := slices.IndexFunc(j.Rows, func(r *Row) bool { return r.Old != nil && r.New != nil })
+	switch {
+	case slices.ContainsFunc(j.Rows, func(r *Row) bool { return r.Gated() || r.Reason != "" }):
+	case j.Rows == nil && j.policy.Filter != nil:
+		j.problem("", 0, "-filter %q matches no benchmark", j.policy.Filter)
+	case onBothSides >= 0:
+		j.problem(j.oldFile, j.Rows[onBothSides].Old.Line,
+			"no benchmark has allocation columns on both sides; run go test with -benchmem")
+	default:
+		j.problem("", 0, "no benchmark is on both sides, so nothing was gated")
+	}
+}
+
+// compareColumns fills in the measures, and returns a unit that the new side lacks.
+func (r *Row) compareColumns(tolerance float64) (lacking string) {
+	if r.Old == nil || r.New == nil {
+		return ""
+	}
 	r.Measures = make([]Measure, 0, len(r.Old.Units))
 	for _, u := range r.Old.Units {
 		if samples := r.New.Samples(u.Name); samples != nil {
@@ -182,18 +155,22 @@ func (r *Row) compareUnits(tolerance float64) (lacking string) {
 	return lacking
 }
 
-// settleStatus gives the row the most pressing status among its gated units.
-func (r *Row) settleStatus() {
+func (r *Row) mostPressingUnit() Status {
 	if !r.Gated() {
-		return
+		return NotGated
 	}
-	if r.Status != Missing && r.Status != Removed {
-		r.Status = Unchanged
-	}
-	order := Statuses()
+	status := Unchanged
 	for _, m := range r.Measures {
-		if m.Status != NotGated && slices.Index(order, m.Status) < slices.Index(order, r.Status) {
-			r.Status = m.Status
+		if m.Status != NotGated && m.Status.Rank() < status.Rank() {
+			status = m.Status
 		}
 	}
+	return status
+}
+
+func (r *Row) measure(unit string) *Measure {
+	if i := slices.IndexFunc(r.Measures, func(m Measure) bool { return m.Unit == unit }); i >= 0 {
+		return &r.Measures[i]
+	}
+	return nil
 }

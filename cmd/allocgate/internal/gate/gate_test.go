@@ -125,7 +125,7 @@ func TestJudge(t *testing.T) {
 		{old: "A=1 B=1 C=1", new: "A=1 B=2", policy: Policy{Filter: re("^BenchmarkA")}, want: "pass: unchanged"},
 		{old: "A=1", new: "A=1", policy: Policy{Filter: re("Typo")}, want: "unusable: "},
 	} {
-		v := Judge(logOf(t, "old", c.old), logOf(t, "new", c.new), c.policy)
+		v := Judge(Evidence{Old: logOf(t, "old", c.old), New: logOf(t, "new", c.new)}, c.policy)
 		var statuses []string
 		for _, row := range v.Rows {
 			statuses = append(statuses, string(row.Status))

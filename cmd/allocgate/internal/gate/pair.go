@@ -22,16 +22,18 @@ func cutSuffix(name string) (bare, suffix string) {
 // suffix. A suffix is dropped only if every name in the package has the same one,
 // which keeps distinct benchmarks distinct, and only if that pairs more of them.
 func pair(baseline, current *benchlog.Log) []*Row {
-	olds, news := byPackage(baseline), byPackage(current)
-	if len(olds) == 1 && len(news) == 1 && (olds[""] == nil) != (news[""] == nil) {
-		// One side was saved without its header.
-		olds = map[string][]*benchlog.Benchmark{current.Benchmarks[0].Package: baseline.Benchmarks}
+	// A baseline from one machine may judge another, unless a log holds several.
+	matrix := hasSeveralPlatforms(baseline) || hasSeveralPlatforms(current)
+	olds, news := byPackage(baseline, matrix), byPackage(current, matrix)
+	oneLacksHeader := (baseline.Benchmarks[0].Package == "") != (current.Benchmarks[0].Package == "")
+	if len(olds) == 1 && len(news) == 1 && oneLacksHeader {
+		olds = map[group][]*benchlog.Benchmark{{pkg: current.Benchmarks[0].Package}: baseline.Benchmarks}
 	}
 	oldOnOne, newOnOne := ranOnOneProcessor(baseline), ranOnOneProcessor(current)
 
-	partner := map[*benchlog.Benchmark]*benchlog.Benchmark{}
+	partner := partners{}
 	for pkg, before := range olds {
-		var best map[*benchlog.Benchmark]*benchlog.Benchmark
+		var best partners
 		for _, oldSuffix := range droppable(before, oldOnOne) {
 			for _, newSuffix := range droppable(news[pkg], newOnOne) {
 				if len(best) == len(before) {
@@ -56,13 +58,30 @@ func pair(baseline, current *benchlog.Log) []*Row {
 			rows = append(rows, &Row{New: b})
 		}
 	}
+	if matrix {
+		for _, row := range rows {
+			row.Platform = row.Benchmark().Platform
+		}
+	}
 	return rows
 }
 
-func byPackage(log *benchlog.Log) map[string][]*benchlog.Benchmark {
-	packages := map[string][]*benchlog.Benchmark{}
+func hasSeveralPlatforms(log *benchlog.Log) bool {
+	return slices.ContainsFunc(log.Benchmarks, func(b *benchlog.Benchmark) bool {
+		return b.Platform != log.Benchmarks[0].Platform
+	})
+}
+
+type group struct{ platform, pkg string }
+
+func byPackage(log *benchlog.Log, andPlatform bool) map[group][]*benchlog.Benchmark {
+	packages := map[group][]*benchlog.Benchmark{}
 	for _, b := range log.Benchmarks {
-		packages[b.Package] = append(packages[b.Package], b)
+		key := group{pkg: b.Package}
+		if andPlatform {
+			key.platform = b.Platform
+		}
+		packages[key] = append(packages[key], b)
 	}
 	return packages
 }
@@ -91,12 +110,14 @@ func droppable(benchmarks []*benchlog.Benchmark, onOneProcessor bool) []string {
 	return []string{"", common}
 }
 
-func match(olds, news []*benchlog.Benchmark, oldSuffix, newSuffix string) map[*benchlog.Benchmark]*benchlog.Benchmark {
+type partners map[*benchlog.Benchmark]*benchlog.Benchmark
+
+func match(olds, news []*benchlog.Benchmark, oldSuffix, newSuffix string) partners {
 	byName := make(map[string]*benchlog.Benchmark, len(news))
 	for _, b := range news {
 		byName[strings.TrimSuffix(b.Name, newSuffix)] = b
 	}
-	matched := map[*benchlog.Benchmark]*benchlog.Benchmark{}
+	matched := partners{}
 	for _, old := range olds {
 		if b := byName[strings.TrimSuffix(old.Name, oldSuffix)]; b != nil {
 			matched[old] = b

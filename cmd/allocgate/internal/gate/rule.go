@@ -3,6 +3,8 @@ package gate
 import (
 	"slices"
 
+	"golang.org/x/perf/benchmath"
+
 	"github.com/retrylab/retrylab/internal/benchlog"
 )
 
@@ -21,20 +23,15 @@ func allowance(kind benchlog.Kind, old, tolerance float64) float64 {
 }
 
 func compare(unit string, oldSamples, newSamples []float64, tolerance float64) Measure {
-	before, after := sorted(slices.Sorted(slices.Values(oldSamples))), sorted(slices.Sorted(slices.Values(newSamples)))
+	before, after := inOrder(oldSamples), inOrder(newSamples)
 	m := Measure{Unit: unit, Old: before.median(), New: after.median(), Status: Unchanged}
 	kind := benchlog.KindOf(unit)
-	exceeds := func(higher, lower sorted) bool {
-		higher, lower = higher.withoutStray(), lower.withoutStray()
-		rise := higher.median() - lower.median()
-		return higher[0] > lower[len(lower)-1] && rise > lower.spread() && rise > allowance(kind, lower.median(), tolerance)
-	}
 	switch steady := allowance(kind, m.Old, 0); {
 	case !kind.Gated():
 		m.Status = NotGated
-	case exceeds(after, before):
+	case after.provenRise(before) > allowance(kind, m.Old, tolerance):
 		m.Status = Regressed
-	case exceeds(before, after):
+	case before.provenRise(after) > allowance(kind, m.New, tolerance):
 		m.Status = Improved
 	case before.spread() > steady || after.spread() > steady:
 		m.Status = Unsteady
@@ -45,9 +42,59 @@ func compare(unit string, oldSamples, newSamples []float64, tolerance float64) M
 // sorted holds at least one sample, in ascending order.
 type sorted []float64
 
-func (s sorted) median() float64 { return s[(len(s)-1)/2]/2 + s[len(s)/2]/2 }
+func inOrder(samples []float64) sorted {
+	if slices.IsSorted(samples) {
+		return samples
+	}
+	s := slices.Clone(samples)
+	slices.Sort(s)
+	return s
+}
 
-func (s sorted) spread() float64 { return s[len(s)-1] - s[0] }
+func (s sorted) least() float64  { return s[0] }
+func (s sorted) most() float64   { return s[len(s)-1] }
+func (s sorted) median() float64 { return s[(len(s)-1)/2]/2 + s[len(s)/2]/2 }
+func (s sorted) spread() float64 { return s.most() - s.least() }
+
+// provenRise returns how far s lies above lower, or 0 if noise could explain that.
+func (s sorted) provenRise(lower sorted) float64 {
+	if rise := s.clearRise(lower); rise > 0 {
+		return rise
+	}
+	return s.significantRise(lower)
+}
+
+// clearRise needs no statistics, so it works on a single sample: every sample is
+// higher, and by more than the lower ones differ among themselves.
+func (s sorted) clearRise(lower sorted) float64 {
+	s, lower = s.withoutStray(), lower.withoutStray()
+	rise := s.median() - lower.median()
+	if s.least() > lower.most() && rise > lower.spread() {
+		return rise
+	}
+	return 0
+}
+
+// With enough samples even a trifle is significant, so a noisy rise must be large too.
+const (
+	significance = 0.01
+	largeRise    = 0.10
+)
+
+// significantRise is for samples that overlap.
+func (s sorted) significantRise(lower sorted) float64 {
+	rise := s.median() - lower.median()
+	if rise <= largeRise*max(lower.median(), 0) {
+		return 0
+	}
+	sample := func(values sorted) *benchmath.Sample {
+		return &benchmath.Sample{Values: values, Thresholds: &benchmath.DefaultThresholds}
+	}
+	if benchmath.AssumeNothing.Compare(sample(lower), sample(s)).P < significance {
+		return rise
+	}
+	return 0
+}
 
 // withoutStray drops one sample that lies far from three or more others, so that
 // it neither causes a regression nor hides one.

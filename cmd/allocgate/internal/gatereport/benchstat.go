@@ -15,6 +15,7 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/proc"
 	"github.com/retrylab/retrylab/internal/benchlog"
 )
 
@@ -31,7 +32,7 @@ const (
 // new. If col is set, it also compares the new log's benchmarks across that
 // projection. A failure is told in the fold.
 func Benchstat(ctx context.Context, v *gate.Verdict, current *benchlog.Log, col string) []Fold {
-	if len(v.Rows) == 0 {
+	if !slices.ContainsFunc(v.Rows, func(r *gate.Row) bool { return !r.SameInputs }) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
@@ -52,8 +53,8 @@ func Benchstat(ctx context.Context, v *gate.Verdict, current *benchlog.Log, col 
 	old, cur := input{label: "old"}, input{label: "new"}
 	for _, row := range rows[:min(len(rows), mostBenchstatRows)] {
 		// Under one name and package, with no other configuration, the tables pair up.
-		old.add(row.Benchmark(), row.Old)
-		cur.add(row.Benchmark(), row.New)
+		old.add(row.Benchmark(), row.Old, row.Platform)
+		cur.add(row.Benchmark(), row.New, row.Platform)
 	}
 	title := "benchstat: old against new"
 	if len(rows) > mostBenchstatRows {
@@ -63,7 +64,7 @@ func Benchstat(ctx context.Context, v *gate.Verdict, current *benchlog.Log, col 
 	if col != "" {
 		all := input{label: "new"}
 		for _, b := range current.Benchmarks[:min(len(current.Benchmarks), mostBenchstatRows)] {
-			all.add(b, b)
+			all.add(b, b, b.Platform)
 		}
 		folds = append(folds, fold("benchstat: the new run, side by side", []input{all}, "-col="+col))
 	}
@@ -72,7 +73,7 @@ func Benchstat(ctx context.Context, v *gate.Verdict, current *benchlog.Log, col 
 
 // findBenchstat prefers the version that the current module pins as a tool.
 func findBenchstat(ctx context.Context) string {
-	if path, err := exec.CommandContext(ctx, "go", "tool", "-n", "benchstat").Output(); err == nil {
+	if path, err := (proc.Command{Name: "go"}).Output(ctx, "tool", "-n", "benchstat"); err == nil {
 		return strings.TrimSpace(string(path))
 	}
 	path, _ := exec.LookPath("benchstat")
@@ -84,7 +85,7 @@ type input struct {
 	results []*benchfmt.Result
 }
 
-func (in *input) add(named, b *benchlog.Benchmark) {
+func (in *input) add(named, b *benchlog.Benchmark, platform string) {
 	if b == nil {
 		return
 	}
@@ -93,6 +94,7 @@ func (in *input) add(named, b *benchlog.Benchmark) {
 			Config: []benchfmt.Config{{Key: "pkg", Value: []byte(printable(named.Package)), File: true}},
 			Name:   benchfmt.Name(printable(strings.TrimPrefix(named.Name, "Benchmark"))), Iters: 1,
 		}
+		r.Config = append(r.Config, benchfmt.Config{Key: "platform", Value: []byte(printable(platform)), File: true})
 		for _, u := range b.Units {
 			if i < len(u.Samples) {
 				r.Values = append(r.Values, benchfmt.Value{Value: u.Samples[i], Unit: u.Name})
@@ -126,6 +128,7 @@ func runBenchstat(ctx context.Context, tool string, inputs []input, flags []stri
 		}
 		args = append(args, in.label+"="+path)
 	}
-	out, err := exec.CommandContext(ctx, tool, args...).CombinedOutput()
-	return string(out), err
+	var out strings.Builder
+	err = proc.Command{Name: tool}.Run(ctx, &out, &out, args...)
+	return out.String(), err
 }

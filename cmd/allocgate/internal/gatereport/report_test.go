@@ -19,7 +19,7 @@ func judged(t *testing.T, old, current string) (Report, *benchlog.Log) {
 		}
 		logs = append(logs, log)
 	}
-	return Report{Verdict: gate.Judge(logs[0], logs[1], gate.Policy{}), Command: "allocgate compare a b"}, logs[1]
+	return Report{Verdict: gate.Judge(gate.Evidence{Old: logs[0], New: logs[1]}, gate.Policy{}), Command: "allocgate compare a b"}, logs[1]
 }
 
 // Stored verdicts must keep their meaning: this text may gain fields, and no more.

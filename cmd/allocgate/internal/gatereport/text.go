@@ -43,8 +43,10 @@ func (r Report) Text() string {
 	for _, row := range shown {
 		paragraph(siteLines(row))
 	}
+	paragraph(r.acceptanceLines())
+	paragraph(r.gapLines())
 	paragraph(r.summary())
-	b.WriteString("\nReproduce: " + r.Command + "\n")
+	b.WriteString("\nReproduce: " + Inert(r.Command) + "\n")
 	return b.String()
 }
 

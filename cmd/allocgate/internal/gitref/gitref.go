@@ -1,97 +1,75 @@
-// Package gitref copies a commit's files out of a repository, and changes
-// nothing in it: not the checkout, the index or the list of worktrees.
+// Package gitref finds a commit and copies its files out of a repository. It
+// changes nothing there: not the checkout, the index or the list of worktrees.
 package gitref
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/proc"
 )
 
 // Repository is the git repository around a directory.
 type Repository struct {
 	Top    string
 	Prefix string // from Top to the directory
+	gitDir string
 }
 
-// Open finds the repository around dir.
-func Open(ctx context.Context, dir string) (Repository, error) {
-	out, err := git(ctx, dir, "", "rev-parse", "--show-toplevel", "--show-prefix")
+// Open finds the repository around the current directory.
+func Open(ctx context.Context) (Repository, error) {
+	// A hook gets GIT_DIR alone, which would make any directory the top.
+	var env []string
+	if os.Getenv("GIT_DIR") != "" && os.Getenv("GIT_WORK_TREE") != "" {
+		env = []string{proc.Inherited("GIT_DIR"), proc.Inherited("GIT_WORK_TREE")}
+	}
+	r, err := open(ctx, "", env)
 	if err != nil {
-		return Repository{}, fmt.Errorf("this needs git and a git checkout; without them, use allocgate compare: %w", err)
+		return r, fmt.Errorf("this needs git and a git checkout; without them, use allocgate compare: %w", err)
 	}
-	top, prefix, _ := strings.Cut(out, "\n")
-	return Repository{filepath.FromSlash(top), filepath.FromSlash(prefix)}, nil
+	return r, nil
 }
 
-// Resolve returns the commit that ref names.
-func (r Repository) Resolve(ctx context.Context, ref string) (string, error) {
-	commit, err := git(ctx, r.Top, "", "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
-	if err == nil {
-		return commit, nil
-	}
-	if shallow, _ := git(ctx, r.Top, "", "rev-parse", "--is-shallow-repository"); shallow == "true" {
-		return "", fmt.Errorf("this shallow clone has no commit %q; run git fetch --unshallow and fetch that branch, or set fetch-depth: 0 in actions/checkout", ref)
-	}
-	return "", fmt.Errorf("unknown ref %q; check the name with git branch -a, and run git fetch if it is on a remote", ref)
-}
-
-// Export writes the commit's files into dest, with those of each submodule that
-// is checked out. Unlike git archive, it keeps files marked export-ignore.
-func (r Repository) Export(ctx context.Context, commit, dest string) (err error) {
-	scratch, err := os.MkdirTemp("", "allocgate-index-")
+func open(ctx context.Context, dir string, env []string) (Repository, error) {
+	git := proc.Command{Name: "git", Dir: dir, Env: env}
+	out, err := git.Output(ctx, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--show-prefix")
 	if err != nil {
-		return err
+		return Repository{}, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	index := filepath.Join(scratch, "index")
-
-	if _, err := git(ctx, r.Top, index, "read-tree", commit); err != nil {
-		return err
-	}
-	if _, err := git(ctx, r.Top, index, "checkout-index", "--all", "--prefix="+filepath.ToSlash(dest)+"/"); err != nil {
-		return err
-	}
-	entries, err := git(ctx, r.Top, index, "ls-files", "--stage", "-z")
-	if err != nil {
-		return err
-	}
-	for entry := range strings.SplitSeq(entries, "\x00") {
-		link, isSubmodule := strings.CutPrefix(entry, "160000 ")
-		pinned, path, _ := strings.Cut(link, " 0\t")
-		if !isSubmodule {
-			continue
-		}
-		sub := Repository{Top: filepath.Join(r.Top, path)}
-		if _, err := os.Stat(filepath.Join(sub.Top, ".git")); err != nil {
-			continue
-		}
-		if err := sub.Export(ctx, pinned, filepath.Join(dest, path)); err != nil {
-			return fmt.Errorf("submodule %s lacks the base's commit; run git fetch in it: %w", path, err)
-		}
-	}
-	return nil
+	top, rest, _ := strings.Cut(filepath.FromSlash(string(out)), "\n")
+	gitDir, prefix, _ := strings.Cut(rest, "\n")
+	return Repository{Top: top, Prefix: filepath.Clean(strings.TrimSuffix(prefix, "\n")), gitDir: gitDir}, nil
 }
 
-// git runs a command, on a private index if one is given.
-func git(ctx context.Context, dir, index string, args ...string) (string, error) {
-	// These would write into the repository, or leave files out of the copy.
-	settings := []string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}
-	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
-	cmd.Dir = dir
+// Sparse reports whether the checkout holds only a part of the repository.
+func (r Repository) Sparse(ctx context.Context) bool {
+	setting, _ := r.git(ctx, "config", "--type=bool", "core.sparseCheckout") // It fails if unset.
+	return setting == "true"
+}
+
+func (r Repository) git(ctx context.Context, args ...string) (string, error) {
+	return r.gitIn(ctx, r.Top, "", args...)
+}
+
+// Without these, git would write into the repository, or run its hooks.
+var readOnly = []string{
+	"--no-optional-locks", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false",
+	"-c", "core.hooksPath=" + os.DevNull,
+}
+
+// gitIn runs a command on a work tree, and on a private index if one is given.
+func (r Repository) gitIn(ctx context.Context, workTree, index string, args ...string) (string, error) {
+	git := proc.Command{Name: "git", Dir: workTree, Env: []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + workTree}}
 	if index != "" {
-		cmd.Env = append(os.Environ(), "GIT_INDEX_FILE="+index)
+		git.Env = append(git.Env, "GIT_INDEX_FILE="+index)
 	}
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
+	out, err := git.Output(ctx, slices.Concat(readOnly, args)...)
 	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
+		return "", fmt.Errorf("git %s: %w", args[0], err)
 	}
 	return strings.TrimSuffix(string(out), "\n"), nil
 }

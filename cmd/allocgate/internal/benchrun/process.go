@@ -1,0 +1,142 @@
+package benchrun
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/proc"
+)
+
+const (
+	mostOutput       = 512 << 20 // with no run ending in between
+	progressInterval = 10 * time.Second
+)
+
+// processors is fixed, so that the -N suffix of every name is known.
+var processors = runtime.GOMAXPROCS(0)
+
+// errStopped marks a process that the gate ended, which is not worth another try.
+var errStopped = errors.New("was stopped")
+
+// execute runs the package's test binary on a plan.
+func (p *testPackage) execute(ctx context.Context, o Options, todo plan) (events, error) {
+	todo.Dir, todo.Processors = p.binary+".run", processors
+	planFile := filepath.Join(todo.Dir, "plan")
+	text, _ := json.Marshal(todo) // A plan always marshals.
+	if err := cmp.Or(os.RemoveAll(todo.Dir), os.Mkdir(todo.Dir, 0o700), os.WriteFile(planFile, text, 0o600)); err != nil {
+		return nil, err
+	}
+
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if o.Timeout > 0 {
+		timer := time.AfterFunc(o.Timeout, func() { stop(fmt.Errorf("%w after the -timeout of %v", errStopped, o.Timeout)) })
+		defer timer.Stop()
+	}
+	go p.showProgress(ctx, todo.Dir, o.Progress)
+
+	out := &output{dir: todo.Dir, stop: stop}
+	binary := proc.Command{Name: p.binary, Dir: p.Dir, Env: append([]string{planVariable + "=" + planFile}, p.goTool.Env...)}
+	args := append([]string{"-test.run=^$", "-test.bench=" + o.Bench, "-test.benchtime=1x"}, p.flags.binary...)
+	err := binary.Run(ctx, out, out, args...)
+
+	all := readEvents(todo.Dir)
+	culprit := all.running()
+	switch failures := all.ofKind(failed); {
+	case len(failures) > 0 && !errors.Is(err, errStopped):
+		culprit, err = failures[0].ID, errors.New("it reported a failure")
+	case err == nil && culprit != "":
+		err = errors.New("it ended the process")
+	case err == nil && len(all.ofKind(reachedMain)) > 1:
+		err = errors.New("TestMain runs them more than once, and results under one name cannot be told apart")
+	case err == nil:
+		return all, p.readProfiles(todo.Dir, all)
+	}
+	who := "the benchmarks"
+	if culprit != "" {
+		who = nameOf(culprit)
+	}
+	if errors.Is(err, errStopped) {
+		return nil, fmt.Errorf("%s of %s, in %s, %w%s", who, p.ImportPath, p.name, err, out.Quote())
+	}
+	return nil, fmt.Errorf("%s of %s failed in %s: %w%s", who, p.ImportPath, p.name, err, out.Quote())
+}
+
+func nameOf(id string) string { return strings.TrimPrefix(id, externalPrefix) }
+
+func (p *testPackage) showProgress(ctx context.Context, dir string, progress func(string)) {
+	ticker := time.NewTicker(progressInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			progress(fmt.Sprintf("  %s is at %s", p.name, cmp.Or(nameOf(readEvents(dir).running()), "its set-up")))
+		}
+	}
+}
+
+// readEvents returns the events so far. A process that died may have written none,
+// or half of one.
+func readEvents(dir string) events {
+	text, _ := os.ReadFile(filepath.Join(dir, eventsFile))
+	var all events
+	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
+		var e event
+		if decoder.Decode(&e) != nil {
+			return all
+		}
+		all = append(all, e)
+	}
+}
+
+// readProfiles gives each profiled event what was allocated since the one before it.
+func (p *testPackage) readProfiles(dir string, all events) error {
+	var earlier allocsite.Profile
+	for i, e := range all {
+		if e.Profile == "" {
+			continue
+		}
+		data, err := os.ReadFile(filepath.Join(dir, e.Profile))
+		if err != nil {
+			return err
+		}
+		cumulative, err := p.tree.ReadProfile(bytes.NewReader(data))
+		if err != nil {
+			return err
+		}
+		all[i].allocated, earlier = cumulative.Since(earlier), cumulative
+	}
+	return nil
+}
+
+// output keeps an excerpt, and stops a process that only prints.
+type output struct {
+	proc.Excerpt
+	dir        string
+	stop       context.CancelCauseFunc
+	written    int
+	eventsSeen int
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	if o.written += len(p); o.written > mostOutput {
+		events := len(readEvents(o.dir))
+		if events == o.eventsSeen {
+			o.stop(fmt.Errorf("%w after printing more than the limit of %d MB in one run", errStopped, mostOutput>>20))
+		}
+		o.written, o.eventsSeen = 0, events
+	}
+	return o.Excerpt.Write(p)
+}

@@ -1,0 +1,121 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/retrylab/retrylab/internal/benchlog"
+)
+
+// This file makes up for what a saved log hides: go test rounds its columns down,
+// spreads set-up over the iterations, and prints different things under one name.
+
+// findRoundedRise fails one more allocation whose samples touch the old ones only
+// through rounding: 10.0 prints as 9 or 10, and 11.0 as 10 or 11. A count that
+// merely drifts over a whole number looks alike, so B/op must show the new object.
+func (r *Row) findRoundedRise(tolerance float64) {
+	allocs := r.measure(benchlog.AllocsUnit)
+	if allocs == nil || allocs.Status != Unsteady || r.measure(benchlog.BytesUnit) == nil {
+		return
+	}
+	before, after := inOrder(r.Old.Samples(benchlog.AllocsUnit)), inOrder(r.New.Samples(benchlog.AllocsUnit))
+	onlyRounding := before.spread() <= 1 && after.spread() <= 1
+	movedUp := onlyRounding && after.least() >= before.most()
+
+	oldBytes, newBytes := inOrder(r.Old.Samples(benchlog.BytesUnit)), inOrder(r.New.Samples(benchlog.BytesUnit))
+	bytesAgree := newBytes.clearRise(oldBytes) > 2*max(oldBytes.withoutStray().spread(), 1)
+
+	if movedUp && bytesAgree && allowance(benchlog.Allocs, allocs.Old, tolerance) < 1 {
+		allocs.Status = Regressed
+	}
+}
+
+// riseFitsSetUp reports whether a regressed column's total for the whole run may
+// be the same as before, and only divided by fewer iterations.
+func (r *Row) riseFitsSetUp() bool {
+	return slices.ContainsFunc(r.Measures, func(m Measure) bool {
+		fewerIterations := r.New.FewestIterations < r.Old.MostIterations
+		oldTotalAtMost := (m.Old + 1) * float64(r.Old.MostIterations)
+		return m.Status == Regressed && fewerIterations && m.New*float64(r.New.FewestIterations) < oldTotalAtMost
+	})
+}
+
+// checkNotPooled refuses a benchmark whose results are really several
+// measurements, if one of them rose. Pooled, they would pass as noise.
+func (j *judge) checkNotPooled(r *Row) {
+	for _, m := range r.Measures {
+		if m.Status == NotGated || m.Status == Unchanged {
+			continue
+		}
+		olds, news := groups(r.Old, m.Unit), groups(r.New, m.Unit)
+		if !someGroupRose(m.Unit, olds, news, j.policy.Tolerance) {
+			continue
+		}
+		file, b, mixed := j.newFile, r.New, news
+		if len(news) == 1 {
+			file, b, mixed = j.oldFile, r.Old, olds
+		}
+		j.problem(file, b.Line, "%s has results that disagree, %g and then %g %s, and pooling them would hide a rise; "+
+			"keep one run in each file, and give benchmarks in p and p_test different names",
+			b.FullName(), mixed[0].median(), mixed[1].median(), m.Unit)
+		return
+	}
+}
+
+func someGroupRose(unit string, olds, news []sorted, tolerance float64) bool {
+	rose := func(before, after sorted) bool { return compare(unit, before, after, tolerance).Status == Regressed }
+	if len(olds) != len(news) {
+		byMedian := func(a, b sorted) int { return cmp.Compare(a.median(), b.median()) }
+		return rose(slices.MinFunc(olds, byMedian), slices.MaxFunc(news, byMedian))
+	}
+	for i := range olds {
+		if rose(olds[i], news[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// groups cuts a benchmark's samples wherever one stretch of results stands clear
+// of the stretch before it.
+func groups(b *benchlog.Benchmark, unit string) []sorted {
+	samples := b.Samples(unit)
+	breaks := b.Breaks
+	if len(breaks) == 0 && looksLikeTwins(b.Samples(benchlog.AllocsUnit), b.Samples(benchlog.BytesUnit)) {
+		breaks = []int{len(samples) / 2}
+	}
+	bounds := slices.Concat([]int{0}, breaks, []int{len(samples)})
+	var found []sorted
+	start := 0
+	for i := 1; i < len(bounds)-1; i++ {
+		before, after := inOrder(samples[bounds[i-1]:bounds[i]]), inOrder(samples[bounds[i]:bounds[i+1]])
+		step := max(after.clearRise(before), before.clearRise(after))
+		if step > allowance(benchlog.KindOf(unit), before.median(), 0) {
+			found, start = append(found, inOrder(samples[start:bounds[i]])), bounds[i]
+		}
+	}
+	found = append(found, inOrder(samples[start:]))
+
+	// Many runs of a sample or two each differ by noise alone.
+	tooFewSamples := slices.ContainsFunc(found, func(s sorted) bool { return len(s) < 3 })
+	if len(breaks) > 1 && tooFewSamples {
+		return []sorted{inOrder(samples)}
+	}
+	return found
+}
+
+// looksLikeTwins reports whether a column's halves are each constant and far
+// apart. So go test prints one name that is in both p and p_test.
+func looksLikeTwins(columns ...[]float64) bool {
+	return slices.ContainsFunc(columns, func(samples []float64) bool {
+		if len(samples) == 0 || len(samples)%2 == 1 {
+			return false
+		}
+		first, second := inOrder(samples[:len(samples)/2]), inOrder(samples[len(samples)/2:])
+		low, high := min(first.least(), second.least()), max(first.least(), second.least())
+		if len(first) == 1 {
+			return high > 2*low+1 // One sample is always constant, so the gap must be plain.
+		}
+		return first.spread()+second.spread() == 0 && high > low+1
+	})
+}

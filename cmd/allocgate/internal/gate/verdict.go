@@ -1,0 +1,99 @@
+package gate
+
+import (
+	"slices"
+
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+	"github.com/retrylab/retrylab/internal/benchlog"
+)
+
+// Outcome is the verdict in one word.
+type Outcome string
+
+// The outcomes.
+const (
+	Pass       Outcome = "pass"
+	Regression Outcome = "regression"
+	Unusable   Outcome = "unusable"
+)
+
+// Status is what became of a benchmark, or of one of its units.
+type Status string
+
+// The statuses.
+const (
+	Regressed Status = "regressed"
+	Missing   Status = "missing"
+	Accepted  Status = "accepted" // regressed, and a line of the accept file says why
+	Removed   Status = "removed"  // missing, and allowed to be
+	Improved  Status = "improved"
+	Unsteady  Status = "unsteady"
+	SetUp     Status = "set-up" // a rise that does not come from the operation
+	Added     Status = "new"
+	NotGated  Status = "not-gated"
+	Unchanged Status = "unchanged"
+)
+
+var byUrgency = []Status{Regressed, Missing, Accepted, Removed, Improved, Unsteady, SetUp, Added, NotGated, Unchanged}
+
+// Rank orders the statuses. The most pressing has the lowest.
+func (s Status) Rank() int { return slices.Index(byUrgency, s) }
+
+// Verdict is the result of a comparison.
+type Verdict struct {
+	Problems []*benchlog.Problem
+	Rows     []*Row
+	Gaps     []Gap
+	Unused   []Acceptance // these match no rise and no removal
+}
+
+// Row is one benchmark. Old or New is nil if that side lacks it.
+type Row struct {
+	Old, New *benchlog.Benchmark
+	Status   Status
+	Measures []Measure
+	Platform string           // set if a log holds several
+	Reason   string           // from the accept file
+	Sites    []allocsite.Site // the lines behind a rise
+	// Resolution is a rise in allocations per operation that would have failed.
+	// It is 0 unless the gate counted the benchmark itself.
+	Resolution float64
+	SameInputs bool // nothing that it depends on changed, so it was not counted
+	Background bool // what background goroutines allocate was left out
+	// MaybeSetUp says that the logs' rise could be set-up, spread over fewer iterations.
+	MaybeSetUp bool
+
+	packageName string
+}
+
+// Measure is the medians of a unit that both sides report.
+type Measure struct {
+	Unit   string  `json:"unit"`
+	Old    float64 `json:"old"`
+	New    float64 `json:"new"`
+	Status Status  `json:"status"`
+}
+
+// Benchmark returns the new side, or the old if there is no new.
+func (r *Row) Benchmark() *benchlog.Benchmark {
+	if r.New != nil {
+		return r.New
+	}
+	return r.Old
+}
+
+// Gated reports whether a rise in the row would have failed the gate.
+func (r *Row) Gated() bool {
+	return r.SameInputs || slices.ContainsFunc(r.Measures, func(m Measure) bool { return m.Status != NotGated })
+}
+
+// Outcome puts unusable evidence above a regression.
+func (v *Verdict) Outcome() Outcome {
+	switch {
+	case len(v.Problems) > 0:
+		return Unusable
+	case slices.ContainsFunc(v.Rows, func(r *Row) bool { return r.Status == Regressed }):
+		return Regression
+	}
+	return Pass
+}

@@ -1,0 +1,75 @@
+package gatereport
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
+)
+
+// GitHub shows ten annotations of each level for a step; the text has the rest.
+const mostAnnotations = 10
+
+// These are the escapes of GitHub's own toolkit.
+var (
+	inMessage  = strings.NewReplacer("%", "%25", "\n", "%0A")
+	inProperty = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+)
+
+type annotations struct {
+	strings.Builder
+	written map[string]int
+}
+
+func (a *annotations) add(level, file string, line int, title string, message ...string) {
+	if a.written[level]++; a.written[level] > mostAnnotations {
+		return
+	}
+	place := ""
+	if filepath.IsLocal(file) && line > 0 {
+		place = fmt.Sprintf("file=%s,line=%d,", inProperty.Replace(printable(file)), line)
+	}
+	lines := make([]string, min(len(message), 30))
+	for i := range lines {
+		lines[i] = printable(message[i])
+	}
+	fmt.Fprintf(a, "::%s %stitle=%s::%s\n", level, place, inProperty.Replace(title), inMessage.Replace(strings.Join(lines, "\n")))
+}
+
+// GitHub returns annotations as workflow commands, and then the text form.
+func (r Report) GitHub() string {
+	a := &annotations{written: map[string]int{}}
+	for _, row := range r.needingAttention() {
+		if row.Status == gate.Regressed {
+			a.addRegression(row)
+		}
+	}
+	for _, p := range r.Problems {
+		a.add("error", "", 0, "allocgate: unusable evidence", strings.Split(p.Error(), "\n")...)
+	}
+	for _, gap := range r.Gaps {
+		a.add("notice", "", 0, "allocgate: not gated", gap.What+": "+gap.Why)
+	}
+	return a.String() + r.Text()
+}
+
+func (a *annotations) addRegression(row *gate.Row) {
+	title := nameOf(row) + " allocates more"
+	for _, s := range shownSites(row) {
+		a.add("error", s.File, s.Line, title, amountOf(row, s))
+		for _, c := range s.Causes {
+			a.add("warning", c.File, c.Line, title, fmt.Sprintf("This change is behind %s:%d: %s.", s.File, s.Line, c.Why))
+		}
+	}
+	if len(row.Sites) > 0 {
+		return
+	}
+	var rises []string
+	for _, m := range row.Measures {
+		if m.Status == gate.Regressed {
+			rises = append(rises, fmt.Sprintf("%s to %s %s", number(m.Old), number(m.New), m.Unit))
+		}
+	}
+	a.add("error", "", 0, title, rises...)
+}

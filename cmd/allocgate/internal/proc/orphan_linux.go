@@ -1,0 +1,6 @@
+package proc
+
+import "syscall"
+
+// dieWithParent covers SIGKILL, which the gate cannot catch.
+func dieWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGKILL }
