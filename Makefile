@@ -40,7 +40,8 @@ lint-module = cd $(1) && go build ./... && go vet ./... && "$(CURDIR)/$(BIN)/gol
 
 .NOTPARALLEL:
 .PHONY: all help test leaks race specimens stress bench gate baseline survey scale paired late report lint
-.PHONY: allocgate out series survey-binary survey-verdicts client-verdicts survey-bench tool-costs evidence
+.PHONY: allocgate linters out series survey-binary survey-verdicts client-verdicts survey-bench
+.PHONY: tool-costs evidence
 
 all: leaks race bench ## the main job: leak checks, race stress, benchmarks and the gate
 
@@ -123,9 +124,7 @@ tool-costs: out
 	go test -race -run '^$$' -bench Check -benchtime 1x -count 5 ./race > $(OUT)/check-race.txt
 	go test -run '^$$' -bench Compare -benchtime 1x ./cmd/allocgate > $(OUT)/allocgate.txt
 
-lint: ## build, vet, golangci-lint, retryvet and actionlint
-	GOBIN="$(CURDIR)/$(BIN)" go install $(GOLANGCI_LINT)
-	GOBIN="$(CURDIR)/$(BIN)" go install $(ACTIONLINT)
+lint: linters ## build, vet, golangci-lint, retryvet and actionlint
 	$(VET) build -o "$(CURDIR)/$(BIN)/retryvet"
 	$(call lint-module,.)
 	$(call lint-module,cmd/retryvet)
@@ -133,6 +132,10 @@ lint: ## build, vet, golangci-lint, retryvet and actionlint
 	$(call lint-module,docs/recipes)
 	$(BIN)/golangci-lint run --build-tags race ./race/...
 	$(BIN)/actionlint .github/workflows/*.yml
+
+linters:
+	GOBIN="$(CURDIR)/$(BIN)" go install $(GOLANGCI_LINT)
+	GOBIN="$(CURDIR)/$(BIN)" go install $(ACTIONLINT)
 
 out:
 	@mkdir -p $(OUT)
