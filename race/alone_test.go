@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/retrylab/retrylab/race"
+	"github.com/retrylab/retrylab/race/internal/record"
+	"github.com/retrylab/retrylab/race/internal/rules"
 	"github.com/retrylab/retrylab/race/internal/specimen"
 )
 
@@ -88,4 +90,13 @@ func TestAloneChecksInParallel(t *testing.T) {
 
 func TestAloneObserves(t *testing.T) {
 	race.Observe(t, loopNamed(t, chosenSpecimen(t)), race.Conclusive())
+}
+
+func TestAloneChecksNoRule(t *testing.T) {
+	loop := loopNamed(t, chosenSpecimen(t))
+	var all []string
+	for _, rule := range rules.For(record.Loop) {
+		all = append(all, rule.Name)
+	}
+	race.Check(t, loop, race.Conclusive(), race.Except(all...))
 }

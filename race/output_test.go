@@ -48,6 +48,7 @@ func TestWhatTheUserSees(t *testing.T) {
 		}},
 		// The race is in the one experiment that Except leaves out.
 		{test: "TestAloneChecksConclusively", specimen: "shared-rand", passes: true, racy: true},
+		{test: "TestAloneChecksNoRule", specimen: "plain", shows: []string{"leaves no rule to check"}},
 		{test: "TestAloneObserves", specimen: "injected-clock", shows: []string{"undecided", "give it the real clock"}},
 
 		{test: "TestAloneChecksInParallel", specimen: "uninterruptible-sleep", shows: []string{

@@ -76,6 +76,23 @@ func TestChannelFromOutsideIsInconclusive(t *testing.T) {
 	}
 }
 
+func TestWatcherOfAChannelFromOutsideDoesNotStay(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	quit := make(chan struct{})
+	verdicts := race.Evaluate(t, func(ctx context.Context, op op) error {
+		go func() {
+			select {
+			case <-quit:
+			case <-ctx.Done():
+			}
+		}()
+		return retrying(3, aSecond)(ctx, op)
+	})
+	if got := outcomeOf("sane-waits", verdicts); got != race.Inconclusive {
+		t.Errorf("sane-waits is %s, want inconclusive", got)
+	}
+}
+
 func TestExceptLeavesARuleOut(t *testing.T) {
 	verdicts := race.Evaluate(t, story.Executor(), race.Except("safe-to-share"))
 	if len(verdicts) != 8 || verdicts[7].Rule != "no-goroutine-left" {

@@ -64,6 +64,9 @@ func (c check) report(t *testing.T) {
 	if inBubble() {
 		c.endUndecided(t, insideBubble) // A bubble allows no subtests.
 	}
+	if len(c.rules) == 0 {
+		c.endUndecided(t, "race.Except leaves no rule to check")
+	}
 	result := c.run(t)
 	if child.IsChild() {
 		return

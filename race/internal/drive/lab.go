@@ -172,7 +172,10 @@ func (l *lab) mayRun(experiment record.Experiment) bool {
 		l.evidence.Obstacle = "the code under test is too slow on the real clock for every experiment to run; " +
 			"take real work out of it, or raise race.Patience"
 	}
-	return l.evidence.Obstacle == "" && l.watchdog.stallsLeft > 0
+	// Only a series that is followed step by step can be cancelled once it has stopped
+	// virtual time, so any more would stay for good.
+	stopsTime := len(l.evidence.Series) > 0 && l.evidence.Series[0].Trouble == record.TimeStopped
+	return l.evidence.Obstacle == "" && l.watchdog.stallsLeft > 0 && !stopsTime
 }
 
 // lockMayBeHeld reports whether a lock that the subject waits for could be held by

@@ -101,7 +101,8 @@ func judgeHotLoop(first *record.Series, series record.List) Finding {
 	return failed(first, 1, breach{
 		fmt.Sprintf("the loop made %d attempts with no wait between them, and would have gone on",
 			len(ran[0].Attempts)),
-		"wait between attempts, or limit their number: this loop spins for as long as op fails",
+		"wait between attempts, or limit their number: this loop spins for as long as op fails; " +
+			"if the test stubs out its sleep, give it the real one",
 	})
 }
 
