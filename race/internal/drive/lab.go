@@ -184,7 +184,10 @@ func (l *lab) lockMayBeHeld(stalled *record.Series) bool {
 	earlier := l.evidence.Series
 	neverGotGoing := len(earlier) == 0 && len(stalled.Attempts) == 0
 	cutOff := func(r *record.Series) bool { return r.Trouble != "" && !r.HeardCancel }
-	return neverGotGoing || earlier.Any(cutOff)
+	// A second deadlock after the context's end is the fault that the first one showed.
+	deadlocked := func(r *record.Series) bool { return r.Trouble == record.Deadlocked }
+	sameFault := (stalled.Ended || stalled.HasDeadline()) && earlier.Ended().Any(deadlocked)
+	return !sameFault && (neverGotGoing || earlier.Any(cutOff))
 }
 
 func (l *lab) ensureBubble() bool {

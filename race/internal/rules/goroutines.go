@@ -62,6 +62,9 @@ func (v view) leftGoroutine(s *record.Series) breach {
 }
 
 func noGoroutineStarted(v view) Finding {
+	if !attempted(v.first()) {
+		return undecided(notReached)
+	}
 	series := v.series.Returned()
 	runs, withStart := map[record.Plan]int{}, map[record.Plan]int{}
 	for _, s := range series {

@@ -66,6 +66,7 @@ func TestNoGoroutineStarted(t *testing.T) {
 		{"a start that is once absent was not the loop's",
 			loop(long, starting(stopsInWait(1)).times(recounts), stopsInWait(1)), passes},
 		{"nor is one that was too seldom recounted", loop(long, starting(stopsInWait(1)).times(recounts-1)), passes},
+		{"never calls op", loop(play(record.Long).returns(noError)), notReached},
 		{"never returns", loop(play(record.Long).fail().stuck(record.Panicked)), notReached},
 	})
 }
