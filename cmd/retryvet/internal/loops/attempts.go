@@ -167,7 +167,8 @@ func (l *Loop) TriesAgain(step *flow.Step) bool {
 
 func (l *Loop) doesMoreThanGiveUp(step *flow.Step) bool {
 	for _, call := range l.Src.Operations(step.Code()) {
-		isTidying := l.Src.IsDiscarded(call) && !l.Src.IsFallible(call)
+		isDeferred := source.Is[*ast.DeferStmt](l.Src.Parent(call))
+		isTidying := isDeferred || l.Src.IsDiscarded(call) && !l.Src.IsFallible(call)
 		isDetail := !l.Src.IsFallible(call) && l.isPartOfError(call)
 		isGivingUp := isTidying || isDetail || l.Src.MakesError(call)
 		if !isGivingUp || l.repeats(call) {

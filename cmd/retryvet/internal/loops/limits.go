@@ -33,7 +33,7 @@ func (l *Loop) findLimits() {
 		}
 	}
 	for _, step := range l.Round {
-		if step.Kind != flow.Test || !l.Owns(step) || !l.MayEndLoop(step) {
+		if step.Kind != flow.Test || !l.Owns(step) || !l.MayEndLoop(step) || l.setsUntestedFlag(step) {
 			continue
 		}
 		cond, ok := step.Cond.(*ast.BinaryExpr)
@@ -48,6 +48,17 @@ func (l *Loop) findLimits() {
 			}
 		}
 	}
+}
+
+// setsUntestedFlag recognises `isRetry := n > 0` where no test in the loop reads isRetry.
+func (l *Loop) setsUntestedFlag(test *flow.Step) bool {
+	if test.Next[0].Kind != flow.Set {
+		return false
+	}
+	flag := l.Writes(test.Next[0])[0].Var
+	return !slices.ContainsFunc(l.Round, func(step *flow.Step) bool {
+		return step.Kind == flow.Test && l.Src.MentionsVar(step.Cond, flag)
+	})
 }
 
 // direction is 1 if the loop counts v up by one, -1 if down, and otherwise 0.

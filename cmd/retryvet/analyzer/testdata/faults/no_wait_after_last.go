@@ -184,13 +184,14 @@ func checksTheCounterAfterwards() error {
 	return nil
 }
 
-func closesAndGivesUp(conn interface{ Close() error }) error {
+func closesAndGivesUp(conn interface{ Close() error }, unlock func() error) error {
 	for range 3 {
 		if try() == nil {
 			return nil
 		}
 		time.Sleep(time.Second) // want `^no-wait-after-last: `
 	}
+	defer unlock()
 	_ = conn.Close()
 	return errBusy
 }

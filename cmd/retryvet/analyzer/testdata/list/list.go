@@ -34,3 +34,13 @@ func periodic(work func()) {
 		time.Sleep(time.Second)
 	}
 }
+
+func tellsOfRetries(try func(isRetry bool) error) {
+	for n := 0; ; n++ { // want `limit none seen; wait 1s$`
+		isRetry := n > 0
+		if err := try(isRetry); err == nil {
+			return
+		}
+		time.Sleep(time.Second)
+	}
+}
