@@ -2,11 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 )
@@ -90,34 +87,31 @@ func TestUsage(t *testing.T) {
 	}
 }
 
-func Example() {
-	exit, _ := allocgate(context.Background(), "", "compare", "-", os.DevNull)
-	fmt.Println("two empty logs exit with", exit)
-	// Output: two empty logs exit with 2
-}
-
-// BenchmarkCompare reads two logs of the given number of lines each. process-MB
-// is all the memory that the process has taken from the system so far.
-func BenchmarkCompare(b *testing.B) {
-	for _, lines := range []int{100_000, 1_000_000} {
-		for _, samples := range []int{10, 1} {
-			b.Run(fmt.Sprintf("lines=%d/samples=%d", lines, samples), func(b *testing.B) {
-				name := filepath.Join(b.TempDir(), "log")
-				var text strings.Builder
-				for i := range lines {
-					fmt.Fprintf(&text, "BenchmarkCase/n=%d-2 \t 1000000\t %d.5 ns/op\t 64 B/op\t 2 allocs/op\n", i/samples, 100+i%7)
-				}
-				write(b, name, text.String())
-				text.Reset()
-				for b.Loop() {
-					if exit := (console{nil, io.Discard, os.Stderr}).main(b.Context(), []string{"compare", name, name}); exit != exitPass {
-						b.Fatalf("exit %d", exit)
-					}
-				}
-				var mem runtime.MemStats
-				runtime.ReadMemStats(&mem)
-				b.ReportMetric(float64(mem.Sys)/1e6, "process-MB")
-			})
+func TestOutputDamagesNothing(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const log = "BenchmarkA 9 5 ns/op 27 allocs/op\n"
+	for _, name := range []string{"old", "new", "m.go", "summary"} {
+		write(t, name, log)
+	}
+	expect(t, log, "compare -o new old -", exitUnusable, "may be the input")
+	expect(t, "", "run -base HEAD -o m.go", exitUnusable, "overwrite an input")
+	t.Setenv("GITHUB_STEP_SUMMARY", "summary")
+	expect(t, "", "compare -o summary old new", exitPass)
+	for name, want := range map[string]string{"new": log, "m.go": log, "summary": log + "PASS"} {
+		if got, err := os.ReadFile(name); !strings.HasPrefix(string(got), want) {
+			t.Errorf("%s is now %q, %v", name, got, err)
 		}
 	}
+}
+
+func TestCompareReadsTheAcceptFileAtTheTop(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, ".git", "")
+	write(t, "sub/old", "BenchmarkA 9 5 ns/op 0 allocs/op\n")
+	t.Chdir("sub")
+	const risen = "BenchmarkA 9 5 ns/op 1 allocs/op\n"
+	write(t, "../.allocgate-accept", "\xff\xfe"+strings.Join(strings.Split("BenchmarkA in UTF-16", ""), "\x00")+"\x00")
+	expect(t, risen, "compare old -", exitPass, "but for 1 accepted", "BenchmarkA: in UTF-16")
+	write(t, "../.allocgate-accept", strings.Repeat("#\n", 1<<20))
+	expect(t, risen, "compare old -", exitUnusable, "limit of 1 MB")
 }

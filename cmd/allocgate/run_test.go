@@ -1,97 +1,13 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 )
-
-// The subject is in a nested module, and edits go in at its two marks.
-const (
-	subjectFile = "svc/label/label.go"
-	subject     = `package label
-
-import "testing"
-
-var (
-	Sink  []byte
-	Small *int8
-	Table [][]byte
-)
-
-func SetUp(b *testing.B) {
-	// set-up
-}
-
-func Print(i int) {
-	// operation
-	Sink = make([]byte, 64)
-}
-`
-	subjectBenchmarks = `package label
-
-import (
-	"fmt"
-	"testing"
-)
-
-func BenchmarkPrint(b *testing.B) {
-	b.Run("size (a|b)-100", func(b *testing.B) {
-		fmt.Print("chatter")
-		SetUp(b)
-		for i := range b.N {
-			Print(i)
-		}
-	})
-}
-`
-	quickRun = "run -base HEAD -count 3 -benchtime 2000x"
-)
-
-func command(t *testing.T, name string, args ...string) string {
-	t.Helper()
-	out, err := exec.CommandContext(t.Context(), name, args...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s %v: %v\n%s", name, args, err, out)
-	}
-	return string(out)
-}
-
-func commit(t *testing.T) {
-	command(t, "git", "add", "-A")
-	command(t, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--allow-empty", "-qm", "test")
-}
-
-// scratchRepository enters a new repository, and returns a function that edits the subject.
-func scratchRepository(t *testing.T) (edit func(mark, code string)) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("allocgate run needs git")
-	}
-	top, temp := t.TempDir(), t.TempDir()
-	t.Chdir(top)
-	t.Setenv("TMPDIR", temp)
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	t.Cleanup(func() {
-		if left, _ := os.ReadDir(temp); len(left) > 0 {
-			t.Errorf("left in the temporary directory: %v", left)
-		}
-	})
-	command(t, "git", "init", "-q")
-	write(t, ".gitattributes", "*_test.go export-ignore\n")
-	write(t, "svc/go.mod", "module example.com/svc\n\ngo 1.26\n")
-	write(t, subjectFile, subject)
-	write(t, "svc/label/label_test.go", subjectBenchmarks)
-	commit(t)
-	t.Chdir("svc/label")
-	return func(mark, code string) {
-		write(t, filepath.Join(top, subjectFile), strings.Replace(subject, mark, code, 1))
-	}
-}
 
 func filesUnder(t *testing.T, dir string) string {
 	var list strings.Builder
@@ -107,89 +23,196 @@ func filesUnder(t *testing.T, dir string) string {
 	return list.String()
 }
 
-func TestRunNamesTheLine(t *testing.T) {
-	edit := scratchRepository(t)
-	edit("// operation", "if i%1000 == 0 {\nSink = make([]byte, 64)\n}")
-	before := filesUnder(t, "../..")
-	out := expect(t, "", quickRun, exitRegression, subjectFile+":17 in label.Print: +0.001 allocs/op", "package 1 of 1", "Resolution")
-	if strings.Contains(out, "label.go:19") {
-		t.Errorf("the line that only moved is blamed:\n%s", out)
-	}
-	if after := filesUnder(t, "../.."); after != before {
+func TestRunFailsEachKindOfRise(t *testing.T) {
+	r := newRepo(t)
+	const rarely = "if i%1000 == 0 { "
+	change := r.writeOps(".",
+		op{"Rare", allocate, rarely + allocate + " }\n" + allocate},
+		op{"Tiny", "var Small *int8|", "var Small *int8|" + rarely + "Small = new(int8) }"},
+		op{"Late", "N += i", "if i >= 1<<16 { " + allocate + " }"},
+		op{"Grows", rarely + allocate + " }", rarely + "Sink = make([]byte, 640) }"},
+		op{"Larger", allocate, "Sink = make([]byte, 80)"},
+		op{"Leaks", "var kept []int|", "var kept []int|kept = append(kept, i)"},
+		op{"Twin", "for range 10 { " + allocate + " }", "for range 10 { " + allocate + " }"},
+		op{"Gone", "", ""})
+	r.write("x_test.go", "package m_test\nimport (\"testing\"; \"example.com/m\")\n"+
+		"func BenchmarkTwin(b *testing.B) { for b.Loop() { m.N++ } }\n")
+	r.write(".gitattributes", "*_test.go export-ignore\n")
+	r.commit()
+	change()
+	r.replace("x_test.go", "m.N++", "m."+allocate)
+	r.replace("m_test.go", "func BenchmarkGone", "func benchmarkGone")
+
+	before := filesUnder(t, r.top)
+	r.gate(exitUnusable, quick).says(
+		"rare.go:4 in m.Rare: +0.001 allocs/op", "tiny.go:4 in m.Tiny: ", "late.go:4", "leaks.go:4",
+		"grows.go:4 in m.Grows: a larger allocation, +0.576 B/op", "larger.go:4 in m.Larger: a larger allocation, +16 B/op",
+		"m_test.BenchmarkTwin-2 allocates more at:", "BenchmarkGone-2 is missing", "m.BenchmarkRare <the reason>",
+	).never("rare.go:5", "m.BenchmarkTwin")
+	if after := filesUnder(t, r.top); after != before {
 		t.Errorf("the repository changed from\n%s\nto\n%s", before, after)
 	}
-
-	edit("// operation", "if i%1000 == 0 {\nSmall = new(int8)\n}")
-	expect(t, "", quickRun, exitRegression, subjectFile+":17 in label.Print: ")
-	edit("64", "128")
-	expect(t, "", quickRun, exitRegression, "B/op", subjectFile+":17 in label.Print: a larger allocation, +64 B/op")
 }
 
-func TestRunPassesWhatIsNoRegression(t *testing.T) {
-	edit := scratchRepository(t)
-	expect(t, "", quickRun, exitPass, "PASS")
-	edit("// operation\n\tSink = make([]byte, 64)", "grow()\n}\n\nfunc grow() {\nbuf := make([]byte, 64)\nSink = buf")
-	expect(t, "", quickRun, exitPass)
-	edit("// set-up", "for range 5000 {\nTable = append(Table, make([]byte, 99))\n}")
-	expect(t, "", quickRun, exitPass, "set-up")
-	edit("// set-up", "for range b.N / 100 {\nSink = make([]byte, 64)\n}\nb.ResetTimer()")
-	expect(t, "", quickRun, exitPass)
+func TestRunNamesTheChangeBehindALine(t *testing.T) {
+	r := newRepo(t)
+	const (
+		keeps  = "var buf [64]byte; N += pass(buf[:])"
+		pool   = `import "sync"; var pool = sync.Pool{New: func() any { return new([64]byte) }}|buf := pool.Get(); _ = buf`
+		resize = "Sink = make([]byte, size)"
+	)
+	change := r.writeOps(".", op{"Escapes", keeps, keeps}, op{"Pooled", pool + "\npool.Put(buf)", pool},
+		op{"Sized", resize, resize})
+	r.write("keep.go", `package m
+
+const size = 64
+
+var last []byte
+
+//go:noinline
+func pass(p []byte) int { return keep(p) }
+
+func keep(p []byte) int {
+	_ = last
+	return len(p)
+}
+`)
+	r.commit()
+	change()
+	r.replace("keep.go", "_ = last", "last = p")
+	r.replace("keep.go", "64", "128")
+	r.gate(exitRegression, quick+" -format github", "GOFLAGS=-trimpath -json -mod=mod").says(
+		"::error file=escapes.go,line=4,", "::warning file=keep.go,line=11,",
+		"changed: keep.go:11 (it makes the value escape", "changed: pooled.go:5 (removed;", "pool.Put(buf)",
+		"changed: keep.go:3 (it is in size,")
 }
 
-func TestRunSaysWhatToDo(t *testing.T) {
-	edit := scratchRepository(t)
-	expect(t, "", "run -base nowhere", exitUnusable, `unknown ref "nowhere"`, "git fetch")
-	expect(t, "", quickRun+" -race", exitUnusable, "-race changes")
-	expect(t, "", quickRun+" ./typo", exitUnusable, "typo")
-	expect(t, "", quickRun+" -bench Typo", exitUnusable, `matches -bench "Typo"`)
-
-	edit("// operation", `panic("boom")`)
-	expect(t, "", quickRun, exitUnusable, "failed in the working tree", "panic: boom")
-	edit("// operation", "broken")
-	commit(t)
-	edit("", "")
-	expect(t, "", quickRun, exitUnusable, "base HEAD does not build", "broken")
-
-	top := strings.TrimSpace(command(t, "git", "rev-parse", "--show-toplevel"))
-	t.Chdir(t.TempDir())
-	expect(t, "", quickRun, exitUnusable, "needs git and a git checkout")
-	command(t, "git", "clone", "-q", "--depth=1", "file://"+top, ".")
-	expect(t, "", "run -base HEAD~1", exitUnusable, "shallow clone", "fetch-depth: 0")
-
-	t.Setenv("GOFLAGS", "'-gcflags=all=-N -l'")
-	expect(t, "", quickRun, exitUnusable, "-gcflags -N")
+func TestRunPassesWhatIsNoRise(t *testing.T) {
+	r := newRepo(t)
+	const caller = `import ("os"; "runtime"; "strings"); var Text string|` +
+		`_, file, _, _ := runtime.Caller(0); dir, _ := os.Getwd(); Text = strings.Repeat(file+dir, 20)`
+	change := r.writeOps(".",
+		op{"Moved", allocate, "grow() }\nfunc grow() {\n" + allocate},
+		op{"Caller", caller, caller + "\n// A comment."})
+	r.write("setup_test.go", `package m
+import ("fmt"; "testing")
+var table [][]byte
+func BenchmarkSetUp(b *testing.B) {
+	b.Run("size (a|b)-100", func(b *testing.B) {
+		fmt.Print("chatter")
+		// set-up
+		for range b.N { N++ }
+	})
+}
+func BenchmarkUntimed(b *testing.B) {
+	// untimed
+	b.ResetTimer()
+	for range b.N { N++ }
+}
+`)
+	r.commit()
+	change()
+	r.replace("setup_test.go", "// set-up", "for range 5000 { table = append(table, make([]byte, 99)) }")
+	r.replace("setup_test.go", "// untimed", "for range b.N / 100 { "+allocate+" }")
+	r.gate(exitPass, quick).says("in 4 gated benchmark(s)", "1 allocation in 1000 operations").never("improved")
 }
 
-type cancelOn struct {
-	text   string
-	cancel context.CancelFunc
+func TestRunLeavesOutABackgroundGoroutine(t *testing.T) {
+	r := newRepo(t)
+	const work, moreWork = "for j := range 2000 { N += i ^ j }", "for j := range 10000 { N += i ^ j }"
+	change := r.writeOps(".", op{"Slower", work, moreWork}, op{"Rises", work, work + "; " + allocate})
+	r.write("background.go", `package m
+import "time"
+var Noise []byte
+func init() {
+	go func() {
+		for range time.Tick(200 * time.Microsecond) { for range 20 { Noise = make([]byte, 64) } }
+	}()
+}
+`)
+	r.commit()
+	change()
+	r.gate(exitRegression, quick).says("in 1 of 2 gated", "rises.go:4").never("background.go")
 }
 
-func (c cancelOn) Write(p []byte) (int, error) {
-	if strings.Contains(string(p), c.text) {
-		c.cancel()
-	}
-	return len(p), nil
+func TestRunCountsOnlyWhatMayHaveChanged(t *testing.T) {
+	r := newRepo(t)
+	r.writeOps("still", op{"Op", allocate, allocate})
+	r.writeOps(".", op{"Reads", `import "os"; var text, _ = os.ReadFile("input.md")|for range len(text) { ` + allocate + " }", ""})
+	r.write("input.md", "1")
+	r.commit()
+	r.write("README.md", "News.")
+	r.gate(exitPass, quick).says("2 benchmark(s) needed no counting")
+	r.write("input.md", "12")
+	r.gate(exitRegression, quick).says("reads.go:4", "1 benchmark(s) needed no counting")
 }
 
-func TestRunCleansUpWhenInterrupted(t *testing.T) {
-	scratchRepository(t)
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	var out strings.Builder
-	exit := console{nil, &out, cancelOn{"package 1", cancel}}.main(ctx, strings.Fields(quickRun))
-	if exit != exitUnusable || !strings.Contains(out.String(), "interrupted") {
-		t.Errorf("exit %d\n%s", exit, &out)
-	}
+func TestRunSaysWhatItDidNotCover(t *testing.T) {
+	r := newRepo(t)
+	r.writeOps(".", op{"Op", "", ""}, op{"Store", "", ""})
+	r.replace("m_test.go", "for i := range b.N { Store(i) }", `b.Skip("no database")`)
+	r.write("perf_test.go", "//go:build perf\n\npackage m\nimport \"testing\"\nfunc BenchmarkTagged(b *testing.B) {}\n")
+	r.writeOps("idle", op{"Op", "", ""})
+	r.write("idle/main_test.go", "package m\nimport \"testing\"\nfunc TestMain(*testing.M) {}\n")
+	r.module("plugin", "m/plugin")
+	change := r.writeOps("plugin", op{"Op", "", allocate})
+	r.commit()
+	change()
+	r.gate(exitPass, quick).says("4 not gated", "m.BenchmarkStore: skipped", "no database",
+		"exclude BenchmarkTagged", "example.com/m/idle: its TestMain ran no", "plugin: a nested module")
+	r.gate(exitRegression, quick+" -all-modules").says("plugin/op.go:4").never("a nested module")
+}
+
+func TestRunAcceptsARiseOnce(t *testing.T) {
+	r := newRepo(t)
+	change := r.writeOps(".", op{"Op", "", allocate}, op{"Again", "", allocate}, op{"Old", "", ""})
+	r.write(".allocgate-accept", "BenchmarkAgain an earlier rise\n")
+	r.commit()
+	change()
+	r.replace("m_test.go", "BenchmarkOld", "BenchmarkNew")
+	r.write(".allocgate-accept",
+		"\ufeffBenchmarkAgain an earlier rise\r\n# Why\r\nm.BenchmarkOp kept for the audit log\r\nBenchmarkOld renamed\r\n")
+	r.gate(exitRegression, quick).says("in 1 of 2 gated", "m.BenchmarkAgain <the reason>",
+		"m.BenchmarkOp-2: kept for the audit log", "m.BenchmarkOld-2: renamed").never("an earlier rise")
 }
 
 func TestCompareReadsRealOutputAndLocates(t *testing.T) {
-	edit := scratchRepository(t)
+	r := newRepo(t)
+	change := r.writeOps(".", op{"Op", "", allocate})
 	bench := func(flag string) string {
-		return command(t, "go", "test", "-bench=.", "-benchmem", "-benchtime=1000x", flag)
+		return r.output("go", "test", "-vet=off", "-bench=.", "-benchmem", "-benchtime=1000x", flag)
 	}
-	write(t, "old", bench("-count=2"))
-	edit("// operation", "Table = make([][]byte, 9)")
-	expect(t, bench("-json"), "compare old -", exitRegression)
-	expect(t, bench("-v"), "compare -locate old -", exitRegression, "label/label.go:16 in label.Print: 1 allocs/op")
+	r.write("old", bench("-v"))
+	change()
+	r.write("new", bench("-json"))
+	r.gate(exitRegression, "compare -locate old new").says("op.go:4 in m.Op: 1 allocs/op")
+}
+
+// The README quotes this file.
+func TestReadmeOutput(t *testing.T) {
+	r := newRepo(t)
+	r.module(".", "label")
+	r.write("label.go", `package label
+
+var Last []byte
+
+func Print(id byte) int {
+	var line [64]byte
+	line[0] = id
+	return send(line[:])
+}
+
+func send(p []byte) int {
+	return len(p)
+}
+`)
+	r.write("label_test.go",
+		"package label\n\nimport \"testing\"\n\nfunc BenchmarkPrint(b *testing.B) {\n\tfor b.Loop() {\n\t\tPrint(1)\n\t}\n}\n")
+	r.commit()
+	r.replace("label.go", "\treturn len(p)", "\tLast = p\n\treturn len(p)")
+	quoted, err := os.ReadFile("testdata/readme-output.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.gate(exitRegression, quick).says(strings.SplitAfter(string(quoted), "\n\n")...)
 }

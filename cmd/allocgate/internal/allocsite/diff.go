@@ -69,14 +69,15 @@ func (c comparison) risen(m metric, floor float64) []*line {
 // markLarger finds a site that allocates no more often than before. If its line was
 // edited, it looks new, and the line that it replaces has lost as many allocations.
 func (c comparison) markLarger(s *Site, floor float64) {
-	if math.Abs(s.PerOp.Allocs) < floor {
+	wasThere := func(l *line) bool { return l.function == s.Function && l.source == s.Source && len(l.old.origins) > 0 }
+	if math.Abs(s.PerOp.Allocs) < floor && slices.ContainsFunc(c.lines, wasThere) {
 		s.PerOp.Allocs, s.Larger = 0, true
 		return
 	}
 	var replaced *line
 	for _, l := range c.lines {
 		lost := l.change()
-		fits := nearlyEqual(-lost.Allocs, s.PerOp.Allocs, floor) && -lost.Bytes < s.PerOp.Bytes
+		fits := lost.Allocs < 0 && nearlyEqual(-lost.Allocs, s.PerOp.Allocs, floor) && -lost.Bytes < s.PerOp.Bytes
 		if fits && (replaced == nil || l.function == s.Function) {
 			replaced = l
 		}

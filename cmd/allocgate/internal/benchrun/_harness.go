@@ -55,6 +55,7 @@ var gate struct {
 	// this untouched memory on the heap, collections are rare.
 	ballast []byte
 
+	runStart             time.Time
 	resets, pauseAtReset int
 	pause                func()
 }
@@ -169,9 +170,10 @@ func (b *B) run() {
 func (b *B) gateTake(step gateStep) {
 	switch step.Kind {
 	case "count":
-		first := b.gateCalibrate(b.gateOnce(), step)
+		first, second := b.gateCalibrate(b.gateOnce(), step)
 		gateEmit(first)
-		for i := 1; i < step.Times; i++ {
+		gateEmit(second)
+		for i := 2; i < step.Times; i++ {
 			gateEmit(b.gateRun("run", first.N))
 		}
 	case "recount":
@@ -190,10 +192,9 @@ func (b *B) gateRun(kind string, n int) gateEvent {
 	var before, after runtime.MemStats
 	b.benchTime, b.output, gate.resets = durationOrCountFlag{n: n}, nil, 0
 	runtime.ReadMemStats(&before)
-	start := time.Now()
 	b.runN(n)
 	e := gateEvent{Kind: kind, ID: b.gateID(), N: n, Allocs: b.netAllocs, Bytes: b.netBytes, Time: b.duration}
-	e.wall = time.Since(start)
+	e.wall = time.Since(gate.runStart)
 	if b.Failed() {
 		runtime.Goexit()
 	}
@@ -219,37 +220,69 @@ func (b *B) gateOnce() gateEvent {
 	return once
 }
 
-// gateCalibrate returns the first run that is long enough. Set-up does not count.
-func (b *B) gateCalibrate(once gateEvent, step gateStep) gateEvent {
-	const (
-		fineN    = 2000 // gate.FineN
-		fineTime = 350 * float64(time.Microsecond)
-		mostN    = 1e9
-		mostWall = 5 * float64(time.Second)
-	)
-	timedPerOp, wallPerOp := float64(once.Time), float64(once.wall)
-	for n := 0.0; ; {
-		// A slow operation gets fewer than fineN, by degrees, so that a little load
-		// does not change the resolution by much.
-		fine := min(fineN*math.Pow(min(fineTime/timedPerOp, 1), 3), mostWall/wallPerOp)
-		needed := max(math.Floor(fine), float64(step.N), 1)
-		wanted := min(max(float64(step.Time)/wallPerOp, needed), mostN)
-		growth := 100.0
-		if n >= 1e6 {
-			growth = 4 // Operations that start to allocate late would make a leap very slow.
-		}
-		n = math.Floor(max(min(wanted, max(n, 1)*growth), n+1))
-		run := b.gateRun("run", int(n)+1)
-		timedPerOp = min(timedPerOp, max(float64(run.Time-once.Time)/n, 0.1))
-		wallPerOp = max(float64(run.wall-once.wall)/n, 0.1)
-
-		fine = min(fineN*math.Pow(min(fineTime/timedPerOp, 1), 3), mostWall/wallPerOp)
-		fineEnough := n >= fineN || fine < fineN && n >= 0.7*fine
-		longEnough := n*wallPerOp >= 0.7*float64(step.Time) || n >= mostN
-		if fineEnough && longEnough && n >= float64(step.N) {
-			return run
+// gateCalibrate returns two runs that are long enough. One alone may only have
+// waited for the processor.
+func (b *B) gateCalibrate(once gateEvent, step gateStep) (first, second gateEvent) {
+	pace := gatePace{once: once, step: step, timed: float64(once.Time), wall: float64(once.wall)}
+	pace.leastTimed = pace.timed
+	for {
+		n := pace.next()
+		if first = b.gateRun("run", n); pace.enough(first) {
+			if second = b.gateRun("run", n); pace.enough(second) {
+				return first, second
+			}
 		}
 	}
+}
+
+// gatePace estimates an operation's nanoseconds, with the set-up taken off.
+type gatePace struct {
+	once        gateEvent
+	step        gateStep
+	n           float64 // operations in the last run, after its first
+	timed, wall float64
+	leastTimed  float64
+}
+
+const (
+	gateFineN    = 2000 // gate.FineN
+	gateFineTime = 350 * float64(time.Microsecond)
+	gateMostWall = 5 * float64(time.Second)
+	gateMostN    = 1e9
+	gateFewN     = 16  // so few operations can drown in the set-up's noise
+	gateNearly   = 0.6 // of the wanted length is enough
+)
+
+// fine returns the operations that the resolution asks for. A slow operation gets
+// fewer by degrees, so that a little load does not change the resolution by much.
+func (p *gatePace) fine() float64 {
+	return min(gateFineN*math.Pow(min(gateFineTime/min(p.timed, p.leastTimed), 1), 3), gateMostWall/p.wall)
+}
+
+// long returns the operations that fill a sample's time, and outweigh the set-up.
+func (p *gatePace) long() float64 {
+	return min(float64(max(p.step.Time, p.once.wall))/p.wall, gateMostN)
+}
+
+func (p *gatePace) next() int {
+	growth := 100.0
+	// A leap is very slow if the estimate is noise, or if a late rise begins in it.
+	if p.n < gateFewN && p.once.wall > time.Millisecond || p.n >= 1e6 {
+		growth = 4
+	}
+	wanted := max(p.fine(), p.long(), float64(p.step.N))
+	p.n = math.Floor(max(min(wanted, max(p.n, 1)*growth), p.n+1))
+	return int(p.n) + 1
+}
+
+func (p *gatePace) enough(run gateEvent) bool {
+	p.timed = max(float64(run.Time-p.once.Time)/p.n, 0.05)
+	p.wall = max(float64(run.wall-p.once.wall)/p.n, 0.05)
+	if p.n >= gateFewN {
+		p.leastTimed = min(p.leastTimed, p.timed)
+	}
+	fineEnough := p.n >= gateFineN || p.fine() < gateFineN && p.n >= gateNearly*p.fine()
+	return fineEnough && p.n >= gateNearly*p.long() && p.n >= float64(p.step.N)
 }
 
 // ResetTimer is the last point at which testing is called before the operations.
@@ -258,7 +291,10 @@ func (b *B) ResetTimer() {
 	if b.gated() && b.level == 0 {
 		gateEmit(gateEvent{Kind: "main"})
 	} else if b.gated() {
-		if gate.resets++; gate.resets == gate.pauseAtReset {
+		if gate.resets++; gate.resets == 1 {
+			gate.runStart = time.Now() // runN has made its collection.
+		}
+		if gate.resets == gate.pauseAtReset {
 			gate.pause()
 		}
 	}

@@ -35,7 +35,8 @@ const (
 	mostRounds  = 3 * enoughRounds
 	confirmN    = 5000 // one allocation in 1,000 then stands above fewAllocations
 	// Recording takes about a microsecond an allocation.
-	profiledAllocations = 100_000
+	profiledAllocations     = 50_000
+	mostProfiledAllocations = 3_000_000
 )
 
 // Next returns the measurement that is still wanted of a benchmark.
@@ -87,7 +88,15 @@ func confirmingN(n int) int {
 	if n <= 2 {
 		return n
 	}
-	return max(n, min((n*confirmN+FineN-1)/FineN, confirmN))
+	return int(inThousands(float64(max(n, min((n*confirmN+FineN-1)/FineN, confirmN)))))
+}
+
+// inThousands rounds a long run up, so that one in 1,000 comes out exact.
+func inThousands(n float64) float64 {
+	if n < FineN {
+		return n
+	}
+	return 1000 * math.Ceil(n/1000)
 }
 
 func (c *Counted) busyWhenIdle() bool {
@@ -109,7 +118,7 @@ func (c *Counted) nextInBackground() Step {
 // rise. The first profile can still change the verdict, by finding a background
 // goroutine that wakes too seldom for Confirm's pause.
 func (c *Counted) nextForLines() Step {
-	longest := c.New.Rounds[0].Short.N
+	longest := int(c.longestProfile())
 	switch {
 	case c.New.Profiled == nil:
 		return Step{Stage: Profile, N: c.profilingN(), Times: firstRounds}
@@ -123,13 +132,15 @@ func (c *Counted) nextForLines() Step {
 func (c *Counted) profilingN() int {
 	ch := c.changeInTotals(allocsMetric)
 	n := min(profiledAllocations/max(ch.new.median()/ch.n, 1), 4*confirmN)
-	if rise := ch.medianRise() / ch.n; rise > 0 {
-		n = max(n, (fewAllocations+1)/rise)
+	if rise := ch.medianRise(); rise >= fewAllocations {
+		n = max(n, (fewAllocations+1)*ch.n/rise)
 	}
-	if n >= 1000 {
-		n = 1000 * math.Ceil(n/1000) // so that one in 1,000 comes out exact
-	}
-	return int(min(max(n, fewAllocations), ch.n))
+	return int(min(max(inThousands(min(n, c.longestProfile())), fewAllocations), ch.n))
+}
+
+func (c *Counted) longestProfile() float64 {
+	ch := c.changeInTotals(allocsMetric)
+	return min(ch.n, mostProfiledAllocations*ch.n/max(ch.new.median(), 1))
 }
 
 func (c *Counted) profilesMissTheRise() bool {

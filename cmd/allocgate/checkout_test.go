@@ -1,0 +1,137 @@
+package main
+
+import (
+	"archive/zip"
+	"bytes"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// These tests are about which code is built, and how.
+
+func TestRunHonoursTheBuild(t *testing.T) {
+	r := newRepo(t)
+	change := r.writeOps(".", op{"Op", "", allocate}, op{"Long", "", ""})
+	r.replace("m_test.go", "package m", "//go:build perf\n\npackage m")
+	r.replace("m_test.go", "for i := range b.N { Long(i) }", `if testing.Short() { b.Skip("short") }`)
+	r.commit()
+	change()
+	r.gate(exitRegression, quick+" -tags perf -gcflags=-B", "GOFLAGS=-short").says("op.go:4", "BenchmarkLong: skipped")
+	r.gate(exitUnusable, quick+" -tags perf -gcflags=-nosuchflag").says("nosuchflag")
+
+	r.gate(exitUnusable, quick+" -race").says("-race changes")
+	for goflags, want := range map[string]string{
+		"'-gcflags=all=-N -l'": "-gcflags -N", "-overlay=o.json": "-overlay names", "-cpu=1,4": "-cpu is not",
+		"-coverpkg=./...": "-coverpkg changes", "-modfile=" + filepath.Join(r.top, "alt.mod"): "-modfile names",
+	} {
+		r.gate(exitUnusable, quick, "GOFLAGS="+goflags).says(want)
+	}
+}
+
+func TestBaseIsNeverBuiltFromTheWorkingTree(t *testing.T) {
+	r := newRepo(t)
+	const callsLib = `import lib "example.com/lib"|lib.Op(i)`
+	r.writeOps(".", op{"Op", callsLib, callsLib})
+	r.module("lib", "lib")
+	change := r.writeOps("lib", op{"Op", "", allocate})
+	r.write(".gitignore", "go.work\n")
+	lib := strconv.Quote(filepath.Join(r.top, "lib"))
+	r.write("go.mod", r.read("go.mod")+"require example.com/lib v0.0.0\nreplace example.com/lib => "+lib+"\n")
+	r.commit()
+	change()
+	r.gate(exitUnusable, quick).says("the base takes example.com/lib from the working tree")
+
+	r.write("go.work", "go 1.26\nuse .\nuse "+lib+"\n")
+	r.gate(exitRegression, quick+" .").says("lib/op.go:4")
+}
+
+func TestRunInAHookOfASparseLinkedWorktree(t *testing.T) {
+	r := newRepo(t)
+	r.module("svc", "svc")
+	r.writeOps("svc/in", op{"Op", "", ""})
+	r.writeOps("svc/out", op{"Op", "", ""})
+	r.commit()
+	linked := filepath.Join(t.TempDir(), "linked")
+	r.git("worktree", "add", "-q", linked)
+	r.top, r.dir = linked, filepath.Join(linked, "svc")
+	r.git("-C", linked, "sparse-checkout", "set", "svc/in")
+	r.writeOps("svc/in", op{"Op", allocate, ""})
+
+	gitDir := r.git("rev-parse", "--absolute-git-dir")
+	r.gate(exitRegression, quick, "GIT_DIR="+gitDir, "GIT_INDEX_FILE="+filepath.Join(gitDir, "index")).
+		says("svc/in/op.go:4", "outside the sparse checkout")
+	if status := r.git("status", "--porcelain"); status != "M svc/in/op.go" {
+		t.Errorf("git status says %q", status)
+	}
+}
+
+func TestModuleCacheInsideTheCheckout(t *testing.T) {
+	r := newRepo(t)
+	const callsDep = `import "example.com/dep"|dep.Op()`
+	r.writeOps(".", op{"Op", callsDep, callsDep})
+	r.write("go.mod", r.read("go.mod")+"require example.com/dep v1.0.0\n")
+
+	proxy := t.TempDir()
+	const gomod = "module example.com/dep\n"
+	write(t, proxy+"/example.com/dep/@v/v1.0.0.mod", gomod)
+	write(t, proxy+"/example.com/dep/@v/v1.0.0.info", `{"Version":"v1.0.0"}`)
+	var zipped bytes.Buffer
+	archive := zip.NewWriter(&zipped)
+	for name, text := range map[string]string{
+		"go.mod": gomod, "dep.go": "package dep\nfunc Op() {}\n",
+		"dep_test.go": "package dep\nfunc BenchmarkDep(b *testing.B) {}\n",
+	} {
+		file, _ := archive.Create("example.com/dep@v1.0.0/" + name) // A buffer cannot fail.
+		_, _ = file.Write([]byte(text))
+	}
+	_ = archive.Close()
+	write(t, proxy+"/example.com/dep/@v/v1.0.0.zip", zipped.String())
+	goroot := strings.TrimSpace(r.output("go", "env", "GOROOT"))
+	r.env = append(r.env, "GOMODCACHE="+filepath.Join(r.top, "cache")+"/", "GOPROXY=file://"+filepath.ToSlash(proxy),
+		"GOSUMDB=off", "GOFLAGS=-modcacherw", "GOTOOLCHAIN=local",
+		"PATH="+filepath.Join(goroot, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+	r.output("go", "get", "example.com/dep@v1.0.0")
+	r.write(".git/info/exclude", "cache\n")
+	r.commit()
+	r.write(".git/info/exclude", "")
+	r.gate(exitPass, quick).never("nested module")
+}
+
+func TestRunFindsTheBase(t *testing.T) {
+	r := newRepo(t)
+	change := r.writeOps(".", op{"Op", allocate, ""})
+	r.commit()
+	r.git("branch", "topic")
+	change()
+	r.commit()
+	r.git("checkout", "-q", "topic")
+
+	r.gate(exitPass, "run -base main...")
+	r.gate(exitRegression, "run -benchtime 1x -base main").says("main is not an ancestor of HEAD", "-base main...")
+	r.gate(exitUnusable, "run").says("needs -base")
+	r.gate(exitUnusable, "run -base nowhere").says(`unknown ref "nowhere"`, "git fetch")
+
+	origin := r.top
+	r.dir = t.TempDir()
+	r.gate(exitUnusable, quick).says("needs git and a git checkout")
+	r.git("clone", "-q", "--depth=1", "--no-single-branch", "file://"+origin, ".")
+	r.gate(exitUnusable, "run -base HEAD~1").says("shallow clone", "fetch-depth: 0")
+	r.git("remote", "set-head", "origin", "main")
+	r.git("fetch", "-q", "--unshallow")
+	r.gate(exitPass, "run").says("base origin/main...")
+}
+
+func TestRunSaysWhatDoesNotWork(t *testing.T) {
+	r := newRepo(t)
+	mend := r.writeOps(".", op{"Op", "broken", `panic("boom")`})
+	r.commit()
+	mend()
+	r.gate(exitUnusable, quick+" ./typo").says("typo")
+	r.gate(exitUnusable, quick).says("base HEAD does not build", "broken")
+	r.commit()
+	r.gate(exitUnusable, quick).says("BenchmarkOp of example.com/m failed in the working tree", "panic: boom")
+	r.gate(exitUnusable, quick+" -bench Typo").says(`matches -bench "Typo"`)
+}
