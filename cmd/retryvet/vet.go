@@ -23,7 +23,7 @@ func vet(patterns []string, tags string) (findings, error) {
 	if tags != "" {
 		selection = slices.Insert(selection, 0, "-tags="+tags)
 	}
-	packages, err := goJSON[listedPackage](append([]string{"list", "-e", "-find", "-json"}, selection...))
+	packages, err := goJSON[listedPackage](append([]string{"list", "-e", "-find", "-json=" + listedFields}, selection...))
 	if err != nil {
 		return findings{}, err
 	}
@@ -49,7 +49,10 @@ func vet(patterns []string, tags string) (findings, error) {
 	return joinFindings(reports, packages), err
 }
 
-// listedPackage is a part of what go list prints.
+// listedFields spares go list the slow ones, such as whether a package is stale.
+const listedFields = "ImportPath,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles"
+
+// listedPackage is what go list prints.
 type listedPackage struct {
 	ImportPath, Dir                              string
 	GoFiles, CgoFiles, TestGoFiles, XTestGoFiles []string
@@ -58,19 +61,14 @@ type listedPackage struct {
 // hideTests writes an overlay without the packages' test files, which go vet would load.
 // A test that does not compile then cannot keep its package from being checked.
 func hideTests(overlay string, packages []listedPackage) error {
-	env, err := goJSON[struct{ GOMODCACHE string }]([]string{"env", "-json", "GOMODCACHE"})
-	if err != nil {
-		return err
-	}
-	moduleCache := filepath.Clean(env[0].GOMODCACHE) + string(filepath.Separator)
 	emptyFile := overlay + ".go"
 	if err := os.WriteFile(emptyFile, []byte("package tests\n"), 0o600); err != nil {
 		return err
 	}
 	replacements := map[string]string{}
 	for _, p := range packages {
-		if strings.HasPrefix(p.Dir, moduleCache) {
-			continue // The go command allows no overlay there.
+		if strings.Contains(p.Dir, "@v") {
+			continue // The go command allows no overlay in the module cache.
 		}
 		replacement := ""
 		if len(p.GoFiles)+len(p.CgoFiles) == 0 {
