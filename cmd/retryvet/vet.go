@@ -23,7 +23,8 @@ func vet(patterns []string, tags string) (findings, error) {
 	if tags != "" {
 		selection = slices.Insert(selection, 0, "-tags="+tags)
 	}
-	packages, err := goJSON[listedPackage](append([]string{"list", "-e", "-find", "-json=" + listedFields}, selection...))
+	list := []string{"list", "-e", "-find", "-json=" + listedFields}
+	packages, err := goJSON[listedPackage](append(list, selection...))
 	if err != nil {
 		return findings{}, err
 	}

@@ -209,7 +209,8 @@ func (r *lastRounds) findsError(step *flow.Step, branch int) bool {
 
 // testsCountedFlag recognises the second half of `isSpent := i >= n; if isSpent`.
 func (r *lastRounds) testsCountedFlag(at moment) bool {
-	return at.Step.Kind == flow.Test && r.varying[r.Src.Var(at.Step.Cond)] && at.Facts.Value(at.Step.Cond) != flow.Unknown
+	flag := at.Step.Cond
+	return r.varying[r.Src.Var(flag)] && at.Facts.Value(flag) != flow.Unknown
 }
 
 func (r *lastRounds) noteGivingUp(next []moment) {
