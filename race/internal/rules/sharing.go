@@ -64,12 +64,14 @@ func (v view) compareWithAlone(together record.List) Finding {
 	}
 
 	beside, apart := roundsThatStray(together, strays), roundsThatStray(alone, strays)
-	// By chance, the square of the gap is about the sum. Thirty times that is 5.5 standard deviations.
-	beyondChance := beside > apart && (beside-apart)*(beside-apart) >= 30*(beside+apart)
+	// By chance, the square of the gap is about the sum.
+	gapIsOver := func(timesChance int) bool {
+		return beside > apart && (beside-apart)*(beside-apart) >= timesChance*(beside+apart)
+	}
 	switch {
-	case beyondChance:
+	case gapIsOver(30): // 5.5 standard deviations
 		return f
-	case apart == 0 && beside >= roundsToCompare/4:
+	case gapIsOver(16): // 4 standard deviations
 		return undecided(f.What + ", but too seldom to rule out chance; turn jitter off for this test to settle it")
 	}
 	return Finding{Outcome: Pass}
@@ -81,6 +83,8 @@ func (v view) strayingFrom(alone record.List) func(*record.Series) breach {
 	for _, s := range slices.Backward(alone) {
 		usual[s.Plan] = s
 	}
+	// The control runs alone can show too narrow a range, and then every series strays.
+	ranges := record.ShapeOf(v.probed[record.Reply{}], v.series.Of(record.Long, record.Control, record.Sample)).Waits
 	return func(s *record.Series) breach {
 		plan := s.Plan
 		plan.Experiment = record.Alone
@@ -94,14 +98,14 @@ func (v view) strayingFrom(alone record.List) func(*record.Series) breach {
 		case s.Result.Failed != want.Result.Failed:
 			return breach{what: fmt.Sprintf("a series returned %v beside others, and %v alone", s.Result, want.Result)}
 		}
-		return when(v.hasOddWait(s.Waits()),
+		return when(hasOddWait(s.Waits(), ranges),
 			fmt.Sprintf("a series waited %v beside others, and %v alone", s.Waits(), want.Waits()))
 	}
 }
 
-// hasOddWait reports whether a wait lies well outside what the control runs showed.
-func (v view) hasOddWait(waits []time.Duration) bool {
-	return slices.ContainsFunc(v.shape.Waits, func(w record.Wait) bool {
+// hasOddWait reports whether a wait lies well outside its usual range.
+func hasOddWait(waits []time.Duration, ranges []record.Wait) bool {
+	return slices.ContainsFunc(ranges, func(w record.Wait) bool {
 		if w.N > len(waits) {
 			return false
 		}

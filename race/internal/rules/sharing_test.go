@@ -72,6 +72,10 @@ func TestSeriesThatDisturbEachOther(t *testing.T) {
 
 		{"strays now and then, and never alone", inRounds(waiting(1, 4), 0, 16),
 			undecided("too seldom to rule out chance")},
+		{"strays at times alone, and always together", inRounds(waiting(1, 4), 20, 64),
+			undecided("too seldom to rule out chance")},
+		{"samples show that its jitter reaches so far",
+			inRounds(waiting(1, 4), 0, 64).and(waiting(1, 4).in(record.Sample)), passes},
 		{"strays seldom", inRounds(waiting(1, 4), 0, 15), passes},
 		{"strays alone too", inRounds(waiting(1, 4), 10, 20), passes},
 		{"strays only alone", inRounds(waiting(1, 4), 60, 1), passes},
