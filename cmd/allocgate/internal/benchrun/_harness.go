@@ -20,6 +20,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	_ "unsafe" // for go:linkname
 )
 
 type gateStep struct {
@@ -51,9 +52,9 @@ var gate struct {
 	parents  map[string]bool
 	idPrefix string
 	profiles int
-	// Each collection empties every sync.Pool, and refilling them is noise. With
-	// this untouched memory on the heap, collections are rare.
-	ballast []byte
+	// A collection allocates a little. With this untouched memory on the heap, they are rare.
+	ballast   []byte
+	measuring bool
 
 	runStart             time.Time
 	resets, pauseAtReset int
@@ -81,8 +82,23 @@ func init() {
 		filelog.SetLogger(new(gateFileLog))
 	}
 	runtime.MemProfileRate = 0
-	gate.ballast = make([]byte, 64<<20)
+	gate.ballast = make([]byte, 32<<20)
+	// A collection empties every sync.Pool, and how much refilling them takes depends
+	// on the scheduler. So pools stay full while one benchmark is measured.
+	gateOnCollection(func() {
+		if !gate.measuring {
+			gateEmptyPools()
+		}
+	})
 }
+
+// The Go team keeps both of these for outside callers: see go.dev/issue/67401.
+
+//go:linkname gateOnCollection sync.runtime_registerPoolCleanup
+func gateOnCollection(func())
+
+//go:linkname gateEmptyPools sync.poolCleanup
+func gateEmptyPools()
 
 func gateMust(err error) {
 	if err != nil {
@@ -156,11 +172,13 @@ func (b *B) run() {
 	if !planned && gate.plan.Others != nil {
 		step = *gate.plan.Others
 	}
+	gate.measuring = true
 	go func() { // Fatal and Skip end this goroutine.
 		defer func() { b.signal <- true }()
 		b.gateTake(step)
 	}()
 	<-b.signal
+	gate.measuring = false
 	if b.Failed() {
 		fmt.Printf("--- FAIL: %s\n%s", b.name, b.output)
 	}
@@ -170,14 +188,9 @@ func (b *B) run() {
 func (b *B) gateTake(step gateStep) {
 	switch step.Kind {
 	case "count":
-		first, second := b.gateCalibrate(b.gateOnce(), step)
-		gateEmit(first)
-		gateEmit(second)
-		for i := 2; i < step.Times; i++ {
-			gateEmit(b.gateRun("run", first.N))
-		}
+		b.gateCount(step)
 	case "recount":
-		b.gateOnce()
+		gateEmit(b.gateOnce())
 		for i := 0; i < step.Times; i++ {
 			gateEmit(b.gateRun("run", step.N+1))
 		}
@@ -185,6 +198,26 @@ func (b *B) gateTake(step gateStep) {
 		gateEmit(gateRecord(step, func() gateEvent { return b.gateRun(step.Kind, step.N) }))
 	case "idle":
 		b.gateStandStill(step)
+	}
+}
+
+// gateCount adds a run or two until the lowest count has come twice, which shows
+// that the higher ones hold strays.
+func (b *B) gateCount(step gateStep) {
+	const mostRuns = 4
+	once := b.gateOnce()
+	gateEmit(once)
+	first, run := b.gateCalibrate(once, step)
+	gateEmit(first)
+	lowest, repeated := first.Allocs, false
+	for runs := 2; ; runs++ {
+		gateEmit(run)
+		repeated = run.Allocs == lowest || repeated && run.Allocs > lowest
+		lowest = min(lowest, run.Allocs)
+		if runs >= step.Times && (repeated || runs >= mostRuns) {
+			return
+		}
+		run = b.gateRun("run", first.N)
 	}
 }
 
@@ -216,7 +249,6 @@ func (b *B) gateOnce() gateEvent {
 		once.Allocs, once.Bytes = min(once.Allocs, again.Allocs), min(once.Bytes, again.Bytes)
 		once.Time, once.wall = min(once.Time, again.Time), min(once.wall, again.wall)
 	}
-	gateEmit(once)
 	return once
 }
 

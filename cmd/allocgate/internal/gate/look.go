@@ -75,12 +75,16 @@ func (c *Counted) look(m metric) look {
 // rise compares the lowest runs, because the runtime's noise only ever adds.
 func (l look) rise() float64 { return l.new.least() - l.old.least() }
 
-// noise leaves out the highest of three or more runs, which may be a stray.
+// noise is how far a side's runs lie apart. Where the lowest comes twice, the others
+// hold strays. Otherwise only the highest of three or more is taken for one.
 func (l look) noise() float64 {
-	if len(l.old) < 3 {
-		return max(l.old.most(), l.new.most()) - min(l.old.least(), l.new.least())
+	of := func(runs sorted) float64 {
+		if runs[1] == runs.least() {
+			return 0
+		}
+		return runs[:max(len(runs)-1, 2)].spread()
 	}
-	return max(l.old[:len(l.old)-1].spread(), l.new[:len(l.new)-1].spread())
+	return max(of(l.old), of(l.new))
 }
 
 func (l look) resolution() float64 {

@@ -10,7 +10,7 @@ const (
 	enoughRounds = 6
 	// The runtime adds fewer allocations than this to every round by itself.
 	fewAllocations = 4
-	// A collection makes each sync.Pool allocate again.
+	// A collection makes the runtime refill its caches.
 	allocationsPerCollection = 16
 )
 
