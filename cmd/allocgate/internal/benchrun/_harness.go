@@ -209,6 +209,9 @@ func (b *B) gateCount(step gateStep) {
 	gateEmit(once)
 	first, run := b.gateCalibrate(once, step)
 	gateEmit(first)
+	if gateFineN <= first.N && first.N < 2*gateFineN {
+		step.Times = max(step.Times, 3) // Here one stray is as large as one in 1,000, and two runs can share it.
+	}
 	lowest, repeated := first.Allocs, false
 	for runs := 2; ; runs++ {
 		gateEmit(run)

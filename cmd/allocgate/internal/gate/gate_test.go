@@ -45,6 +45,9 @@ func TestRule(t *testing.T) {
 		{"exact-allocs/op", samples{0}, samples{0.00002}, 0, Unchanged},
 		{"exact-allocs/op", samples{8}, samples{8.001}, 0, Unchanged},
 		{"goroutines/op", samples{0}, samples{1}, 0, Regressed},
+		{"allocs/op", samples{72, 85, 91, 96, 99, 101, 104, 109}, samples{95, 110, 116, 121, 124, 126, 129, 134}, 0, Regressed},
+		{"allocs/op", samples{72, 85, 91, 96, 99, 101, 104, 109}, samples{75, 83, 94, 97, 100, 104, 106, 112}, 0, Unsteady},
+		{"allocs/op", slices.Repeat(samples{73, 74, 74, 75}, 9), slices.Repeat(samples{74, 75, 75, 76}, 9), 0, Unsteady},
 		{"ns/op", samples{1}, samples{1000}, 0, NotGated},
 	} {
 		if got := compare(c.unit, c.old, c.new, c.tolerance).Status; got != c.want {
@@ -74,19 +77,25 @@ func TestRuleProperties(t *testing.T) {
 	})
 }
 
-// logOf reads words of the form Name=allocs, Name for no columns, and pkg:name.
+// logOf reads these words: Name=results, with allocs or bytes:allocs for each; Name
+// for no columns; pkg:name; and os:name, which starts a run.
 func logOf(t *testing.T, file, words string) *benchlog.Log {
 	var text strings.Builder
 	for word := range strings.FieldsSeq(words) {
 		if pkg, ok := strings.CutPrefix(word, "pkg:"); ok {
 			fmt.Fprintf(&text, "pkg: %s\n", pkg)
-		} else if name, allocs, ok := strings.Cut(word, "="); ok {
-			fmt.Fprintf(&text, "Benchmark%s 1 5 ns/op %s allocs/op\n", name, allocs)
+		} else if goos, ok := strings.CutPrefix(word, "os:"); ok {
+			fmt.Fprintf(&text, "PASS\ngoos: %s\ngoarch: amd64\n", goos)
+		} else if name, results, ok := strings.Cut(word, "="); ok {
+			for result := range strings.SplitSeq(results, ",") {
+				columns := strings.Replace(result, ":", " B/op ", 1)
+				fmt.Fprintf(&text, "Benchmark%s 1 5 ns/op %s allocs/op\n", name, columns)
+			}
 		} else {
 			fmt.Fprintf(&text, "Benchmark%s 1 5 ns/op\n", name)
 		}
 	}
-	log, err := benchlog.Read(strings.NewReader(text.String()), file)
+	log, err := benchlog.Read(strings.NewReader(text.String()+"PASS\n"), file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,6 +104,7 @@ func logOf(t *testing.T, file, words string) *benchlog.Log {
 
 func TestJudge(t *testing.T) {
 	re := regexp.MustCompile
+	accept := func(name string) Policy { return Policy{Accepted: []Acceptance{{Name: name, Reason: "why"}}} }
 	for _, c := range []struct {
 		old, new string
 		policy   Policy
@@ -118,6 +128,18 @@ func TestJudge(t *testing.T) {
 		{old: "B", new: "B=1", want: "unusable: not-gated"},
 		{old: "A=1 B=1", new: "A=1 B", want: "unusable: unchanged, missing"},
 		{old: "A=1 B=1", new: "A=2", want: "unusable: regressed, missing"},
+		{old: "os:a A=0 os:b A=5", new: "os:a A=3 os:b A=5", want: "regression: regressed, unchanged"},
+		{old: "os:a A=0", new: "os:b A=0", want: "pass: unchanged"},
+		{old: "os:a A=0,0,0", new: "os:a A=0,0,0 os:a A=50,50,50", want: "unusable: unsteady"},
+		{old: "os:a A=0,0,0 os:a A=0,0,0", new: "os:a A=0,0,0", want: "pass: unchanged"},
+		{old: "A=10,10,10,0,0,0", new: "A=10,10,10,3,3,3", want: "unusable: unsteady"},
+		{old: "A=10,10,10,3,3,3", new: "A=10,10,10,0,0,0", want: "pass: unsteady"},
+		{old: "A=8336:9,8336:10,8335:9,8335:10", new: "A=8352:10,8351:11,8351:10,8352:10", want: "regression: regressed"},
+		{old: "A=8336:9,8336:10,8335:9,8335:10", new: "A=8336:10,8337:11,8336:10,8337:10", want: "pass: unsteady"},
+		{old: "A=8336:9,8336:11,8335:9,8335:10", new: "A=8352:10,8351:11,8351:10,8352:10", want: "pass: unsteady"},
+		{old: "pkg:x/p/v2 A/a=1 B=1", new: "pkg:x/p/v2 A/a=2 B=2", policy: accept("p.BenchmarkA"), want: "regression: accepted, regressed"},
+		{old: "pkg:p A=1", new: "pkg:p A=2", policy: accept("q.BenchmarkA"), want: "regression: regressed"},
+		{old: "A-2=1", new: "B-2=1", policy: accept("BenchmarkA"), want: "pass: removed, new"},
 		{old: "A=1", new: "", want: "unusable: "},
 		{old: "A-2=1 B-2=1", new: "A-2=1", policy: Policy{AllowRemoved: re("B$")}, want: "pass: unchanged, removed"},
 		{old: "A=1 B=1 C=1", new: "A=1", policy: Policy{AllowRemoved: re("B$")}, want: "unusable: unchanged, removed, missing"},
@@ -132,6 +154,36 @@ func TestJudge(t *testing.T) {
 		}
 		if got := string(v.Outcome()) + ": " + strings.Join(statuses, ", "); got != c.want {
 			t.Errorf("%q against %q: got %q, want %q", c.new, c.old, got, c.want)
+		}
+	}
+}
+
+func TestFewerIterationsMayExplainARise(t *testing.T) {
+	for bytes, want := range map[float64]bool{1: true, 64: false} {
+		side := func(iterations int, bytes float64) *benchlog.Log {
+			return &benchlog.Log{Benchmarks: []*benchlog.Benchmark{{
+				Name: "BenchmarkA", FewestIterations: iterations, MostIterations: iterations,
+				Units: []benchlog.Unit{{Name: benchlog.BytesUnit, Samples: samples{bytes}}},
+			}}}
+		}
+		if got := Judge(Evidence{Old: side(2000, 0), New: side(1000, bytes)}, Policy{}).Rows[0].MaybeSetUp; got != want {
+			t.Errorf("0 to %v B/op: MaybeSetUp is %v", bytes, got)
+		}
+	}
+}
+
+func TestParseAcceptances(t *testing.T) {
+	for _, c := range []struct{ text, base, want string }{
+		{"# note\n\nBenchmarkA\tsee #12 # note\r\n", "", "[{BenchmarkA see #12 3}] <nil>"},
+		{"BenchmarkA  old\r\np.BenchmarkB new\r\n", "BenchmarkA old\n", "[{p.BenchmarkB new 2}] <nil>"},
+		{"BenchmarkA again\nBenchmarkA again", "BenchmarkA again", "[{BenchmarkA again 2}] <nil>"},
+		{"BenchmarkA # no reason", "", ":1: BenchmarkA needs a reason"},
+		{"BenchmarkA <the reason>", "", ":1: BenchmarkA needs a reason"},
+		{"\nA reason", "", ":2: want BenchmarkName"},
+		{"B\x00e\x00", "", ":1: not text"},
+	} {
+		if got := fmt.Sprintln(ParseAcceptances(c.text, c.base)); !strings.Contains(got, c.want) {
+			t.Errorf("%q over %q: got %s, want %s", c.text, c.base, got, c.want)
 		}
 	}
 }

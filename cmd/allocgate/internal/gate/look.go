@@ -137,6 +137,11 @@ func (c *Counted) differsOnRecount() bool {
 	return slices.ContainsFunc(metrics, func(m metric) bool { return c.look(m).differs() })
 }
 
+func (c *Counted) roseExactlyOnRecount() bool {
+	l := c.look(allocsMetric)
+	return l.noise() == 0 && l.rise() >= fewAllocations
+}
+
 // customUnitRose looks at the units that the benchmark counts itself.
 func (c *Counted) customUnitRose() bool {
 	row := c.row()

@@ -63,7 +63,7 @@ func Next(c *Counted, policy Policy) Step {
 	}
 
 	confirm := Step{Stage: Confirm, N: c.New.Rounds[0].Short.N, Times: enoughRounds - rounds%enoughRounds}
-	mayRise := c.anyChange(change.mayRise, tolerance) || c.customUnitRose()
+	mayRise := c.anyChange(change.mayRise, tolerance) || c.customUnitRose() || c.roseExactlyOnRecount()
 	switch {
 	case rounds < enoughRounds && mayRise:
 		return confirm

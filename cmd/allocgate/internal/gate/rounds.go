@@ -55,6 +55,11 @@ func (c *Counted) changeInTotals(m metric) change {
 	if oldRepeats && newRepeats {
 		ch.exact = after - before
 	}
+	// Rounds start cold, so their strays can blur a small rise that the warm recount
+	// shows exactly. They need only show a quarter of it.
+	if warm := c.look(m); warm.noise() == 0 && ch.medianRise() >= warm.rise()/4 {
+		ch.exact = max(ch.exact, warm.rise())
+	}
 	return ch
 }
 

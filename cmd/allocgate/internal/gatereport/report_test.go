@@ -1,7 +1,9 @@
 package gatereport
 
 import (
+	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -87,5 +89,53 @@ func TestBenchstatPairsAcrossMachines(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	if folds := Benchstat(t.Context(), r.Verdict, current, ""); len(folds) != 1 || !strings.Contains(folds[0].Text, "go install") {
 		t.Errorf("without benchstat, got %s", folds)
+	}
+}
+
+func regressedAt(t *testing.T, file, source string) Report {
+	r, _ := judged(t, "pkg: x/chi/v5\nBenchmarkMux 1 0 allocs/op\n", "pkg: x/chi/v5\nBenchmarkMux 1 1 allocs/op\n")
+	r.Rows[0].Sites = []allocsite.Site{{
+		Origin: allocsite.Origin{Position: allocsite.Position{Function: "x/chi/v5.route", File: file, Line: 3, Source: source}},
+		Causes: []allocsite.Cause{{File: "keep.go", Line: 7, Source: source, Why: "why"}},
+	}}
+	return r
+}
+
+func TestLinesAreAnnotatedAndLinked(t *testing.T) {
+	r := regressedAt(t, "a b/(c),%.go", "x()")
+	r.SourceURL = "https://example.com/o/r/blob/abc"
+	got := r.GitHub() + r.Markdown(nil)
+	for _, want := range []string{
+		"::error file=a b/(c)%2C%25.go,line=3,title=chi.BenchmarkMux allocates more::", "\n::warning file=keep.go,line=7,",
+		"](https://example.com/o/r/blob/abc/a%20b/%28c%29%2C%25.go#L3)", "/abc/keep.go#L7)", " in chi.route:",
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in\n%s", want, got)
+		}
+	}
+}
+
+func TestSourceIsNoCommand(t *testing.T) {
+	const planted = "::error::planted ##[error] \x1b[2J \u009b \r::error::planted"
+	r := regressedAt(t, "f.go", planted)
+	r.Command, r.Notes = "allocgate \n"+planted, []string{planted}
+	r.Problems = []*benchlog.Problem{{Cause: "x\n" + planted}}
+	asJSON, _ := r.JSON()
+	active := regexp.MustCompile(`(?m)^\s*::error::|##\[|[\x1b\x9b\r]`)
+	for _, got := range []string{r.Text(), r.Markdown(nil), r.GitHub(), asJSON} {
+		if found := active.FindString(got); found != "" || !strings.Contains(got, "planted") {
+			t.Errorf("%q in\n%s", found, got)
+		}
+	}
+	var decoded struct{ Notes []string }
+	if err := json.Unmarshal([]byte(asJSON), &decoded); err != nil || decoded.Notes[0] != planted {
+		t.Errorf("JSON changed the text to %q, %v", decoded.Notes, err)
+	}
+}
+
+func TestALogThatMayShowSetUpSaysSo(t *testing.T) {
+	r, _ := judged(t, "BenchmarkA 2000 4 ns/op 0 B/op\n", "BenchmarkA 1000 8 ns/op 1 B/op\n")
+	if got := r.Text(); !strings.Contains(got, "the iterations differ, 2000 and then 1000") {
+		t.Error(got)
 	}
 }
