@@ -192,7 +192,8 @@ func (s subject) looksAtContext(step, from *flow.Step) bool {
 }
 
 func (s subject) isAttemptCall(call *ast.CallExpr) bool {
-	if helper := s.Src.Enter(call, nil); helper != nil && len(s.Src.Operations(helper.Body)) == 0 {
+	helper := s.Src.Enter(call, nil)
+	if helper != nil && len(s.Src.Operations(helper.Body)) == 0 && s.hasContext(helper.Body) {
 		return false // It may be no more than a check of the context.
 	}
 	return s.Src.IsFallible(call) || !s.Src.LooksAtContext(call)

@@ -255,3 +255,14 @@ func panicsInHelper(ctx context.Context) {
 		}
 	}
 }
+
+func alwaysBusy(context.Context) error { return errBusy }
+
+func attemptMakesNoCallOfItsOwn(ctx context.Context) {
+	for alwaysBusy(ctx) != nil {
+		select {
+		case <-ctx.Done(): // want `^no-attempt-after-cancel: this case stays in the loop`
+		case <-time.After(time.Second):
+		}
+	}
+}
