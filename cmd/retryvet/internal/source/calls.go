@@ -97,8 +97,25 @@ func (p *Package) ExaminedError(call *ast.CallExpr) ast.Expr {
 	return nil
 }
 
-// MakesError reports whether call surely returns a new error, as errors.New does.
-func (p *Package) MakesError(call *ast.CallExpr) bool { return p.makesError(call, nil) }
+// MakesError reports whether call surely returns a new error, as errors.New does. One
+// whose result is tested is meant as an attempt, even if today it can only fail.
+func (p *Package) MakesError(call *ast.CallExpr) bool {
+	return p.makesError(call, nil) && !p.isTested(call)
+}
+
+// isTested reports whether the result of call is compared, there or in the if statement that follows.
+func (p *Package) isTested(call *ast.CallExpr) bool {
+	assign, isAssigned := p.Parent(call).(*ast.AssignStmt)
+	if !isAssigned {
+		return Is[*ast.BinaryExpr](p.Parent(call))
+	}
+	next := p.Parent(assign)
+	if block, ok := next.(*ast.BlockStmt); ok {
+		next = block.List[min(slices.Index(block.List, ast.Stmt(assign))+1, len(block.List)-1)]
+	}
+	branch, ok := next.(*ast.IfStmt)
+	return ok && p.MentionsVar(branch.Cond, p.Var(assign.Lhs[0]))
+}
 
 func (p *Package) makesError(e ast.Expr, caller *Frame) bool {
 	call, ok := ast.Unparen(e).(*ast.CallExpr)

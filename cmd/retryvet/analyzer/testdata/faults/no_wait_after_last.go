@@ -372,3 +372,26 @@ func countsItsErrors(tries int) error {
 	}
 	return errors.Join(errs...)
 }
+
+func notWrittenYet() error { return errors.New("not implemented") }
+
+func attemptCanOnlyFail() error {
+	for range 3 {
+		if notWrittenYet() == nil {
+			return nil
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	return errBusy
+}
+
+func attemptCanOnlyFailAndIsKept() (err error) {
+	for range 3 {
+		err = notWrittenYet()
+		if err == nil {
+			return nil
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	return err
+}
