@@ -3,6 +3,7 @@ package main
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -134,4 +135,22 @@ func TestRunSaysWhatDoesNotWork(t *testing.T) {
 	r.commit()
 	r.gate(exitUnusable, quick).says("BenchmarkOp of example.com/m failed in the working tree", "panic: boom")
 	r.gate(exitUnusable, quick+" -bench Typo").says(`matches -bench "Typo"`)
+}
+
+func TestPathsThatLeaveTheCheckoutOrLeadBackIn(t *testing.T) {
+	r := newRepo(t)
+	sibling := filepath.Join("..", filepath.Base(t.TempDir()))
+	r.module(sibling, "lib")
+	r.writeOps(sibling, op{"Op", "", ""})
+	r.write("go.mod", r.read("go.mod")+"require example.com/lib v0.0.0\nreplace example.com/lib => "+sibling+"\n")
+	const callsLib = `import lib "example.com/lib"|lib.Op(i)`
+	r.writeOps(".", op{"Op", callsLib, ""})
+	r.write("op.txt", r.read("op.go"))
+	link := filepath.Join(r.top, "op.go")
+	if err := errors.Join(os.Remove(link), os.Symlink(filepath.Join(r.top, "op.txt"), link)); err != nil {
+		t.Fatal(err)
+	}
+	r.commit()
+	r.replace("op.txt", "lib.Op(i)", "lib.Op(i); "+allocate)
+	r.gate(exitRegression, quick).says("op.go:4")
 }

@@ -82,8 +82,8 @@ func (o *options) flags(command string) *flag.FlagSet {
 	})
 	fs.BoolVar(&o.run.AllModules, "all-modules", false, "gate nested modules too")
 	fs.StringVar(&o.run.Bench, "bench", ".", "run benchmarks that match `regexp`, as go test does")
-	o.run.Benchtime = 100 * time.Millisecond
-	fs.Func("benchtime", "the least `time` for each sample, or a count such as 100x (default 100ms)", o.setBenchtime)
+	o.run.Benchtime = 50 * time.Millisecond
+	fs.Func("benchtime", "the least `time` for each sample, or a count such as 100x (default 50ms)", o.setBenchtime)
 	fs.IntVar(&o.run.Count, "count", 2, "take at least `n` samples on each side")
 	fs.StringVar(&o.run.Build.Tags, "tags", "", "build `tags`, as for go test")
 	fs.StringVar(&o.run.Build.GCFlags, "gcflags", "", "compiler `flags`, as for go test; -N and -l are refused")

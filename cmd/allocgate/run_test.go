@@ -46,12 +46,22 @@ func TestRunFailsEachKindOfRise(t *testing.T) {
 	before := filesUnder(t, r.top)
 	r.gate(exitUnusable, quick).says(
 		"rare.go:4 in m.Rare: +0.001 allocs/op", "tiny.go:4 in m.Tiny: ", "late.go:4", "leaks.go:4",
-		"grows.go:4 in m.Grows: a larger allocation, +0.576 B/op", "larger.go:4 in m.Larger: a larger allocation, +16 B/op",
+		"grows.go:4 in m.Grows: a larger allocation, +0.58 B/op", "larger.go:4 in m.Larger: a larger allocation, +16 B/op",
 		"m_test.BenchmarkTwin-2 allocates more at:", "BenchmarkGone-2 is missing", "m.BenchmarkRare <the reason>",
 	).never("rare.go:5", "m.BenchmarkTwin")
 	if after := filesUnder(t, r.top); after != before {
 		t.Errorf("the repository changed from\n%s\nto\n%s", before, after)
 	}
+}
+
+func TestRunLooksPastItsSamplesForALateRise(t *testing.T) {
+	r := newRepo(t)
+	// An operation takes a millisecond or more, so a sample ends before the 100th.
+	const waits = `import "time"|time.Sleep(time.Millisecond)`
+	change := r.writeOps(".", op{"Op", waits, waits + "\nif i >= 100 { Sink = make([]byte, 1024) }"})
+	r.commit()
+	change()
+	r.gate(exitRegression, "run -base HEAD -benchtime 100ms").says("op.go:5", "more than about 1s into a run")
 }
 
 func TestRunNamesTheChangeBehindALine(t *testing.T) {

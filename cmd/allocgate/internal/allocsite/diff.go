@@ -22,10 +22,15 @@ func Compare(oldRounds, newRounds []Round, n int) Risen {
 		c.timed.new.total = append(c.timed.new.total, newRounds[i].Timed)
 	}
 	r := Risen{c.sites(Allocs, floor), c.sites(Bytes, floor)}
-	if len(r.InAllocs) == 1 && r.InAllocs[0].AtLeast {
+	// A new small object shifts which line opens each block, so an old line can seem to rise.
+	movedByPacking := func(s Site) bool { return s.AtLeast && c.wasThere(s) }
+	if slices.ContainsFunc(r.InAllocs, func(s Site) bool { return s.AtLeast && !c.wasThere(s) }) {
+		r.InAllocs = slices.DeleteFunc(r.InAllocs, movedByPacking)
+	}
+	if len(r.InAllocs) == 1 && r.InAllocs[0].AtLeast && !c.wasThere(r.InAllocs[0]) {
 		// The totals count packed objects one by one.
 		if site := &r.InAllocs[0]; c.timed.leastRise(Allocs) >= site.PerOp.Allocs {
-			site.PerOp.Allocs, site.AtLeast = math.Round(c.timed.change().Allocs*5000)/5000, false
+			site.PerOp.Allocs, site.AtLeast = c.timed.change().Allocs, false
 		}
 	}
 	for i := range r.InBytes {
@@ -39,6 +44,12 @@ func Compare(oldRounds, newRounds []Round, n int) Risen {
 type comparison struct {
 	timed line
 	lines []*line
+}
+
+func (c comparison) wasThere(s Site) bool {
+	return slices.ContainsFunc(c.lines, func(l *line) bool {
+		return l.function == s.Function && l.source == s.Source && len(l.old.origins) > 0
+	})
 }
 
 func (c comparison) sites(m metric, floor float64) []Site {
@@ -69,8 +80,7 @@ func (c comparison) risen(m metric, floor float64) []*line {
 // markLarger finds a site that allocates no more often than before. If its line was
 // edited, it looks new, and the line that it replaces has lost as many allocations.
 func (c comparison) markLarger(s *Site, floor float64) {
-	wasThere := func(l *line) bool { return l.function == s.Function && l.source == s.Source && len(l.old.origins) > 0 }
-	if math.Abs(s.PerOp.Allocs) < floor && slices.ContainsFunc(c.lines, wasThere) {
+	if math.Abs(s.PerOp.Allocs) < floor && c.wasThere(*s) {
 		s.PerOp.Allocs, s.Larger = 0, true
 		return
 	}

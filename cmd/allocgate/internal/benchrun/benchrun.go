@@ -5,14 +5,12 @@ package benchrun
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/acceptfile"
-	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gitref"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/proc"
@@ -90,8 +88,6 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	return result, err
 }
 
-// prepare lays the sides out at paths of one length, since code that formats its
-// caller or its directory allocates by that length. The working tree is a link.
 func (r *runner) prepare(ctx context.Context, repo gitref.Repository, commit gitref.Base, scratch string) error {
 	env, err := readGoEnv(ctx, proc.Command{Name: "go"})
 	if err != nil {
@@ -105,18 +101,11 @@ func (r *runner) prepare(ctx context.Context, repo gitref.Repository, commit git
 	if r.workspace, err = readWorkspace(ctx, env.GOWORK); err != nil {
 		return err
 	}
-	for i, dir := range []string{base: "old", head: "new"} {
-		dir = filepath.Join(scratch, dir)
-		tree := allocsite.Tree{Root: filepath.Join(dir, "src", filepath.Base(repo.Top)), Trimmed: map[string]string{}}
-		r.sides[i] = &side{name: workingTree, tree: tree, checkout: repo.Top, scratch: dir, flags: flags}
-		if err := os.MkdirAll(filepath.Dir(tree.Root), 0o700); err != nil {
-			return err
-		}
-	}
-	r.sides[base].name = "base " + commit.Ref
-	if err := os.Symlink(repo.Top, r.sides[head].tree.Root); err != nil {
+	if r.sides, err = layOut(repo.Top, scratch); err != nil {
 		return err
 	}
+	r.sides[base].name = "base " + commit.Ref
+	r.sides[base].flags, r.sides[head].flags = flags, flags
 
 	r.Progress(fmt.Sprintf("copying %s (%.12s)", r.sides[base].name, commit.Commit))
 	copied, err := repo.Export(ctx, commit.Commit, r.sides[base].tree.Root, filepath.Join(scratch, "index"))
@@ -126,9 +115,16 @@ func (r *runner) prepare(ctx context.Context, repo gitref.Repository, commit git
 	if repo.Sparse(ctx) {
 		r.addGap("files outside the sparse checkout", "they are left out on both sides")
 	}
-	r.changed, err = copied.Changed(ctx)
+	if r.changed, err = copied.Changed(ctx); err != nil {
+		return err
+	}
 	r.files = slices.Concat(copied.Files, r.changed)
-	return err
+	for _, s := range r.sides {
+		if err := s.linkNeighbours(r.files); err != nil {
+			return err
+		}
+	}
+	return r.sides[base].retargetLinks(copied.Files)
 }
 
 func (r *runner) gather(ctx context.Context) (e gate.Evidence, err error) {
@@ -143,6 +139,10 @@ func (r *runner) gather(ctx context.Context) (e gate.Evidence, err error) {
 		}
 	}
 	e.Gaps = r.gaps
+	if slices.ContainsFunc(e.Counted, func(c *gate.Counted) bool { return !c.SameInputs }) {
+		r.notes = append(r.notes, fmt.Sprintf("A rise that starts more than about %v into a run is not seen; "+
+			"-benchtime looks further.", max(r.reach(), r.countingStep().Time)))
+	}
 	if e.Counted == nil && e.Gaps == nil {
 		return e, fmt.Errorf("no benchmark matches -bench %q in %s, so nothing can be gated",
 			r.Bench, strings.Join(r.Packages, " "))

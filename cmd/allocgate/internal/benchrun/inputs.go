@@ -30,7 +30,7 @@ func (p *pair) sameSources() bool {
 	}
 	return slices.EqualFunc(old.deps, current.deps, func(a, b *listed) bool {
 		if _, local := under(current.tree.Root, b.Dir); !local {
-			return a.Dir == b.Dir
+			return realPath(a.Dir) == realPath(b.Dir)
 		}
 		return a.ImportPath == b.ImportPath && sameFiles(a, b)
 	})

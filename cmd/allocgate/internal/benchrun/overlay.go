@@ -1,7 +1,7 @@
 package benchrun
 
 import (
-	_ "embed"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,8 +15,8 @@ import (
 // packed objects, and includes what runs while the timer is stopped. So binaries
 // are built with an overlay that adds the harness to package testing.
 
-//go:embed _harness.go
-var harnessSource []byte
+//go:embed _harness/*.go
+var harness embed.FS
 
 // The harness has methods of these names, which call the originals under the new ones.
 var renamed = map[string]string{"run1": "plainRun1", "run": "plainRun", "ResetTimer": "plainResetTimer"}
@@ -40,10 +40,13 @@ func writeOverlay(goroot, scratch string) (flag string, err error) {
 		err = errors.Join(err, os.WriteFile(path, content, 0o600))
 		return path
 	}
-	overlay, _ := json.Marshal(map[string]map[string]string{"Replace": { // Strings always marshal.
-		filepath.Join(dir, "benchmark.go"): write("benchmark.go.txt", source),
-		filepath.Join(dir, "allocgate.go"): write("harness.go.txt", harnessSource),
-	}})
+	replace := map[string]string{filepath.Join(dir, "benchmark.go"): write("benchmark.go.txt", source)}
+	files, _ := harness.ReadDir("_harness") // Embedded files can always be read.
+	for _, file := range files {
+		source, _ := harness.ReadFile("_harness/" + file.Name())
+		replace[filepath.Join(dir, "allocgate_"+file.Name())] = write(file.Name()+".txt", source)
+	}
+	overlay, _ := json.Marshal(map[string]map[string]string{"Replace": replace}) // Strings always marshal.
 	flag = "-overlay=" + write("overlay.json", overlay)
 	return flag, err
 }

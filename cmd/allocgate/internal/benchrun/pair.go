@@ -82,9 +82,7 @@ func (p *pair) count(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A longer run of a quick operation costs nothing, and drowns the runtime's strays.
-	const shortestRun = 10 * time.Millisecond
-	first := &step{Kind: toCount, N: p.Iterations, Time: max(p.Benchtime, shortestRun), Times: max(p.Count, 2)}
+	first := p.countingStep()
 	results, err := p.execute(ctx, both[plan]{{Others: first}, {Others: first}})
 	if err != nil {
 		return err
@@ -96,6 +94,17 @@ func (p *pair) count(ctx context.Context) error {
 	}
 	return nil
 }
+
+func (o Options) countingStep() *step {
+	// A longer run of a quick operation costs nothing, and drowns the runtime's strays.
+	const shortestRun = 10 * time.Millisecond
+	return &step{
+		Kind: toCount, N: o.Iterations, Time: max(o.Benchtime, shortestRun), Reach: o.reach(), Times: max(o.Count, 2),
+	}
+}
+
+// reach is how far into a benchmark the gate looks for a rise that starts late.
+func (o Options) reach() time.Duration { return max(min(10*o.Benchtime, time.Second), o.Benchtime) }
 
 // take shares processes among the benchmarks: the first runs each one's first step.
 func (p *pair) take(ctx context.Context, wanted map[*benchmark]gate.Step) error {

@@ -7,7 +7,7 @@ import (
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 )
 
-// A test binary reads a plan and writes events, both as JSON. _harness.go is the
+// A test binary reads a plan and writes events, both as JSON. _harness is the
 // other end. A benchmark's ID is its name, after externalPrefix if it is in p_test.
 
 const (
@@ -29,6 +29,7 @@ type step struct {
 	Kind     string // toCount, toRecount, or the one event that is wanted
 	N, Times int
 	Time     time.Duration // of a run whose length is not fixed, or of standing still
+	Reach    time.Duration // of one more run, which looks for a rise that starts late
 	Profile  bool
 }
 

@@ -15,6 +15,7 @@ import (
 type model struct {
 	setUp, perOp float64
 	size         float64   // of an allocation; 64 if zero
+	warmUp       float64   // allocations of the second operation
 	from         int       // operations before this one allocate nothing
 	strays       []float64 // added to the runs in turn
 	coldStrays   []float64 // and to the long runs of rounds
@@ -33,6 +34,9 @@ func (m *model) amount(allocs float64) allocsite.Amount {
 
 func (m *model) run(n int, extra float64) Run {
 	allocs := m.setUp + math.Floor(m.perOp*float64(max(n-m.from, 0))+m.background*float64(n)) + extra
+	if n > 1 {
+		allocs += m.warmUp
+	}
 	return Run{N: n, Total: m.amount(allocs), Time: m.time * time.Duration(n), Extra: map[string]float64{"goroutines/op": m.custom}}
 }
 
@@ -54,7 +58,11 @@ func (m *model) take(step Step, c *Counts) {
 	case Confirm:
 		c.IdleAllocs = 100 * m.background
 		for range step.Times {
-			long := m.run(2*step.N, inTurn(m.strays, &m.runs)+inTurn(m.coldStrays, &m.rounds)+10*float64(m.collections))
+			strays := inTurn(m.coldStrays, &m.rounds)
+			if m.coldStrays == nil {
+				strays = inTurn(m.strays, &m.runs)
+			}
+			long := m.run(2*step.N, strays+10*float64(m.collections))
 			long.Collections = m.collections
 			c.Rounds = append(c.Rounds, Round{m.run(step.N, 0), long})
 		}
@@ -123,6 +131,22 @@ func TestCounted(t *testing.T) {
 		"a new background":         {model{}, model{background: 1}, 0, Regressed, Profile},
 		"one more collection":      {model{perOp: 9}, model{perOp: 9, setUp: 5, collections: 1}, 0, Unchanged, Confirm},
 		"cold strays alone":        {model{perOp: 9}, model{perOp: 9, setUp: 5, coldStrays: samples{0, 9, 0}}, 0, Unchanged, Confirm},
+		"cold strays on one side": {
+			model{perOp: 9, n: FineN}, model{perOp: 9, setUp: 5, n: FineN, coldStrays: samples{5}}, 0, Unsteady, Confirm,
+		},
+		"a trifle among strays": {
+			model{perOp: 9, n: 60_000, coldStrays: samples{0, 0, 4}}, model{perOp: 9.0001, n: 60_000}, 0, Unsteady, Confirm,
+		},
+		"rounds that never repeat": {
+			model{perOp: 9, strays: samples{0, 3, 1, 2}, coldStrays: samples{0, 900, 300, 800, 500, 600}},
+			model{perOp: 9, strays: samples{20, 23, 21, 22}, coldStrays: samples{20, 850, 310, 700, 480, 590}}, 0, Unchanged, Confirm,
+		},
+		"a trifle, exactly": {model{perOp: 9, n: 60_000}, model{perOp: 9.0001, n: 60_000}, 0, Regressed, Profile},
+		"a longer warm-up":  {model{perOp: 9}, model{perOp: 9, warmUp: 100}, 0, Unchanged, Confirm},
+		"a rise among large strays": {
+			model{perOp: 9, strays: samples{0, 3, 1, 2}, coldStrays: samples{0, 900, 0, 800}},
+			model{perOp: 9.01, strays: samples{0, 3, 1, 2}, coldStrays: samples{0, 900, 0, 800}}, 0, Regressed, Profile,
+		},
 		"one in 1,000 among cold strays": {
 			model{perOp: 9, n: FineN, coldStrays: samples{0, 7, 2, 4, 6, 3}},
 			model{perOp: 9.001, n: FineN, coldStrays: samples{0, 2, 4, 1, 6, 3}}, 0, Regressed, Profile,

@@ -96,13 +96,17 @@ func groups(b *benchlog.Benchmark, unit string) []sorted {
 	}
 	found = append(found, inOrder(samples[start:]))
 
-	// Many runs of a sample or two each differ by noise alone.
+	// Many runs of a sample or two each differ by noise alone, unless they are far apart.
 	tooFewSamples := slices.ContainsFunc(found, func(s sorted) bool { return len(s) < 3 })
-	if len(breaks) > 1 && tooFewSamples {
+	medians, twoInEachRun := inOrder(each(found, sorted.median)), len(samples) >= 2*(len(breaks)+1)
+	plainlyApart := twoInEachRun && farApart(medians.least(), medians.most())
+	if len(breaks) > 1 && tooFewSamples && !plainlyApart {
 		return []sorted{inOrder(samples)}
 	}
 	return found
 }
+
+func farApart(low, high float64) bool { return high > 2*low+1 }
 
 // looksLikeTwins reports whether a column's halves are each constant and far
 // apart. So go test prints one name that is in both p and p_test.
@@ -114,7 +118,7 @@ func looksLikeTwins(columns ...[]float64) bool {
 		first, second := inOrder(samples[:len(samples)/2]), inOrder(samples[len(samples)/2:])
 		low, high := min(first.least(), second.least()), max(first.least(), second.least())
 		if len(first) == 1 {
-			return high > 2*low+1 // One sample is always constant, so the gap must be plain.
+			return farApart(low, high) // One sample is always constant, so the gap must be plain.
 		}
 		return first.spread()+second.spread() == 0 && high > low+1
 	})

@@ -3,6 +3,7 @@ package gate
 import (
 	"math"
 	"slices"
+	"time"
 )
 
 // Stage is a kind of measurement. Each costs more than the one before it, and is
@@ -65,6 +66,8 @@ func Next(c *Counted, policy Policy) Step {
 	confirm := Step{Stage: Confirm, N: c.New.Rounds[0].Short.N, Times: enoughRounds - rounds%enoughRounds}
 	mayRise := c.anyChange(change.mayRise, tolerance) || c.customUnitRose() || c.roseExactlyOnRecount()
 	switch {
+	case c.anyChange(change.plainlyRose, tolerance):
+		return c.nextForLines()
 	case rounds < enoughRounds && mayRise:
 		return confirm
 	case c.anyChange(change.rose, tolerance):
@@ -82,7 +85,11 @@ func (c *Counted) needsCounts(policy Policy) bool {
 
 // commonN prefers the new side's length, to reach a rise that starts late, unless
 // the old side would take far too long over it.
-func (c *Counted) commonN() int { return min(c.New.Runs[0].N-1, 4*(c.Old.Runs[0].N-1)) }
+func (c *Counted) commonN() int {
+	old := c.Old.Runs[0]
+	times := min(max(float64(time.Second)/float64(max(old.Time, 1)), 4), 32)
+	return int(min(float64(c.New.Runs[0].N-1), times*float64(old.N-1)))
+}
 
 func confirmingN(n int) int {
 	if n <= 2 {

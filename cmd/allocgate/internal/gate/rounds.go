@@ -8,6 +8,7 @@ import (
 const (
 	// enoughRounds of noise all but never leave two sides a full spread apart.
 	enoughRounds = 6
+	plainMargin  = 50
 	// The runtime adds fewer allocations than this to every round by itself.
 	fewAllocations = 4
 	// A collection makes the runtime refill its caches.
@@ -22,6 +23,7 @@ type change struct {
 	least    float64 // the least change that counts
 	// exact is the rise between runs that repeat to the last unit, or 0.
 	exact float64
+	warm  look // the recount, unless a background makes it useless
 }
 
 // inBackground says that the runtime's totals hold allocations that depend on time
@@ -48,7 +50,7 @@ func (c *Counted) changeInTotals(m metric) change {
 	collections := func(r Run) float64 { return float64(r.Collections) }
 	moreCollections := max(added(c.New, collections).least()-added(c.Old, collections).least(), 0)
 
-	ch := change{metric: m, n: n, old: added(c.Old, total), new: added(c.New, total)}
+	ch := change{metric: m, n: n, old: added(c.Old, total), new: added(c.New, total), warm: c.look(m)}
 	ch.least = m.floor(fewAllocations+allocationsPerCollection*moreCollections, n)
 	before, oldRepeats := repeated(c.Old.Rounds, total)
 	after, newRepeats := repeated(c.New.Rounds, total)
@@ -57,8 +59,8 @@ func (c *Counted) changeInTotals(m metric) change {
 	}
 	// Rounds start cold, so their strays can blur a small rise that the warm recount
 	// shows exactly. They need only show a quarter of it.
-	if warm := c.look(m); warm.noise() == 0 && ch.medianRise() >= warm.rise()/4 {
-		ch.exact = max(ch.exact, warm.rise())
+	if ch.warm.noise() == 0 && ch.medianRise() >= ch.warm.rise()/4 {
+		ch.exact = max(ch.exact, ch.warm.rise())
 	}
 	return ch
 }
@@ -77,11 +79,36 @@ func (ch change) counts(rise, from, tolerance float64) bool {
 }
 
 func (ch change) rose(tolerance float64) bool {
-	return ch.counts(max(ch.new.provenRise(ch.old), ch.exact), ch.old.median(), tolerance)
+	rise := max(ch.new.provenRise(ch.old), ch.exact)
+	return ch.counts(rise, ch.old.median(), tolerance) && !ch.couldBeStrays(rise)
 }
 
+// couldBeStrays doubts a rise of a few allocations in all. A sync.Pool makes so many
+// when the benchmark moves to another processor, and may do so in most rounds.
+func (ch change) couldBeStrays(rise float64) bool {
+	if ch.warm.n == 0 || rise > plainMargin*ch.least {
+		return false
+	}
+	recountAgrees := ch.warm.rise() >= ch.least
+	strays := max(ch.old.spread(), ch.new.spread(), ch.warm.old.spread(), ch.warm.new.spread())
+	return !recountAgrees || rise <= 2*strays && !ch.nearsThePromise(rise)
+}
+
+func (ch change) nearsThePromise(amount float64) bool {
+	return amount >= ch.perAllocation*ch.n*Promised/2
+}
+
+// plainlyRose says that the recount and every round show a rise so far above their
+// noise that more rounds would change nothing.
+func (ch change) plainlyRose(tolerance float64) bool {
+	noise := max(ch.least, ch.old.spread(), ch.new.spread(), ch.warm.noise())
+	return ch.rose(tolerance) && min(ch.new.least()-ch.old.most(), ch.warm.rise()) > plainMargin*noise
+}
+
+// fell leaves out a trifle, which is no news.
 func (ch change) fell(tolerance float64) bool {
-	return ch.counts(ch.old.provenRise(ch.new), ch.new.median(), tolerance)
+	fall := ch.old.provenRise(ch.new)
+	return ch.counts(fall, ch.new.median(), tolerance) && ch.nearsThePromise(fall)
 }
 
 // mayRise says that more rounds might prove a rise.

@@ -151,6 +151,9 @@ func remarksOn(row *gate.Row) (remarks []string) {
 		remarks = append(remarks,
 			fmt.Sprintf("Resolution for %s, which is slow or noisy: %s.", nameOf(row), inWords(row.Resolution)))
 	}
+	if rose := row.Status == gate.Regressed; rose && row.Resolution > 0 && len(row.Sites) == 0 {
+		remarks = append(remarks, nameOf(row)+": no line was found. The rise is in a unit of its own, or starts too late to record.")
+	}
 	if row.Background {
 		remarks = append(remarks, nameOf(row)+": lines that also allocate while it stands still were not gated.")
 	}

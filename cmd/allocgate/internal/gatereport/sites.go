@@ -2,6 +2,8 @@ package gatereport
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
@@ -27,6 +29,9 @@ func siteLines(row *gate.Row) []string {
 			lines = append(lines, fmt.Sprintf("    changed: %s:%d (%s)", c.File, c.Line, c.Why), "        "+c.Source)
 		}
 	}
+	if slices.ContainsFunc(shownSites(row), func(s allocsite.Site) bool { return s.AtLeast && !s.Larger }) {
+		lines = append(lines, "Objects under 16 bytes share blocks, and a profile names only the line that opens each.")
+	}
 	if more := len(row.Sites) - mostSites; more > 0 {
 		lines = append(lines, leftOut(more))
 	}
@@ -50,10 +55,10 @@ func amountOf(row *gate.Row, s allocsite.Site) string {
 	if row.Resolution == 0 {
 		format = number
 	}
-	amount := fmt.Sprintf("%s allocs/op, %s B/op", format(s.PerOp.Allocs), format(s.PerOp.Bytes))
+	amount := fmt.Sprintf("%s allocs/op, %s B/op", format(rounded(s.PerOp.Allocs)), format(rounded(s.PerOp.Bytes)))
 	switch {
 	case s.Larger:
-		amount = "a larger allocation, " + format(s.PerOp.Bytes) + " B/op"
+		amount = "a larger allocation, " + format(rounded(s.PerOp.Bytes)) + " B/op"
 	case s.AtLeast:
 		amount = "at least " + amount
 	}
@@ -61,4 +66,12 @@ func amountOf(row *gate.Row, s allocsite.Site) string {
 		amount += ", through " + s.Via
 	}
 	return amount
+}
+
+// rounded hides a profile's few stray allocations.
+func rounded(perOp float64) float64 {
+	if math.Abs(perOp) < 0.5 {
+		return perOp
+	}
+	return math.Round(perOp*100) / 100
 }
