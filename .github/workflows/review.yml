@@ -18,8 +18,8 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-go@v6
+      - uses: actions/checkout@v7
+      - uses: actions/setup-go@v7
         with:
           go-version: "1.26"
           cache-dependency-path: "**/go.sum"
@@ -27,7 +27,7 @@ jobs:
       - name: Put the report in the job summary
         if: ${{ !cancelled() && matrix.target != 'test' }}
         run: cat "results/latest/$TARGET.md" >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && matrix.target != 'test' }}
         with:
           name: ${{ matrix.target }}-report

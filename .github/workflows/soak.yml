@@ -20,8 +20,8 @@ jobs:
       # New seeds each night: the run's number, then the shard's.
       SEED: ${{ github.run_number }}${{ matrix.shard }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-go@v6
+      - uses: actions/checkout@v7
+      - uses: actions/setup-go@v7
         with:
           go-version: "1.26"
       - run: make stress SERIES=50000000 SEED="$SEED"
