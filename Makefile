@@ -110,9 +110,10 @@ late: out ## how often a select with no check after it starts a late attempt
 	@cat $(OUT)/late.txt
 
 # Everything is measured into a staging directory, and moved into place at the end.
-report: ## rerun everything, and regenerate results/ and REPORT.md (about 15 minutes)
+report: ## rerun everything, and regenerate results/ and REPORT.md (up to 15 minutes)
 	rm -rf $(OUT)/report
 	$(MAKE) evidence OUT=$(OUT)/report
+	cp results/retryvet-accuracy.json $(OUT)/report
 	$(SURVEY) run ./report -root ../.. -from ../../$(OUT)/report
 
 evidence: leaks race specimens client-verdicts series survey-bench late tool-costs
@@ -122,7 +123,8 @@ evidence: leaks race specimens client-verdicts series survey-bench late tool-cos
 tool-costs: out
 	go test -run '^$$' -bench Check -benchtime 1x -count 5 ./race > $(OUT)/check.txt
 	go test -race -run '^$$' -bench Check -benchtime 1x -count 5 ./race > $(OUT)/check-race.txt
-	go test -run '^$$' -bench Compare -benchtime 1x ./cmd/allocgate > $(OUT)/allocgate.txt
+	$(VET) test -run '^$$' -bench Speed -benchtime 1x . > $(OUT)/retryvet-speed.txt
+	go test -run '^$$' -bench Speed -benchtime 1x ./cmd/allocgate > $(OUT)/allocgate.txt
 
 lint: linters ## build, vet, golangci-lint, retryvet and actionlint
 	$(VET) build -o "$(CURDIR)/$(BIN)/retryvet"

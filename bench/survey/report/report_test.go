@@ -106,3 +106,28 @@ func TestTooFewRoundsGiveNoRatio(t *testing.T) {
 		t.Errorf("three rounds gave %v", got)
 	}
 }
+
+func TestAccuracyIsSummedOverRepositories(t *testing.T) {
+	a := accuracy{Repositories: []vetted{{1, 2, 3, 4, 5}, {10, 20, 30, 40, 50}}}
+	if got, want := a.Total(), (vetted{11, 22, 33, 44, 55}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestNoLossIsClaimedWhereThereIsNone(t *testing.T) {
+	r, out, err := load(root + "/results")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, b := range r.Paired.benchmarks {
+		ratios := b.Samples(story.RatioUnit)
+		copy(ratios, slices.Repeat([]float64{0.5}, len(ratios)))
+	}
+	if err := r.writePages(out); err != nil {
+		t.Fatal(err)
+	}
+	text := string(out["REPORT.md"])
+	if !strings.Contains(text, "A library is faster on 0 of") || strings.Contains(text, "lower median") {
+		t.Errorf("with every ratio at 0.5, the report is\n%s", text)
+	}
+}

@@ -21,12 +21,13 @@ const machineFile = "machine.txt"
 // results is all the evidence. The templates read its exported names.
 type results struct {
 	Series, Survey, Paired, Scale, Late table
-	Check, CheckRace                    table
+	Check, CheckRace, Gate, Vet         table
 
 	Stress    stress.Report
 	Soak      evidence.Soak
 	Libraries matrix.Libraries
 	Clients   matrix.Clients
+	Accuracy  accuracy
 
 	ExecutorCatches evidence.ExecutorCatches
 	LoopCatches     evidence.LoopCatches
@@ -39,21 +40,23 @@ type results struct {
 // those that go nowhere, but they too must be of a run that passed.
 func (r *results) benchmarks() map[string]*table {
 	return map[string]*table{
-		"series.txt":     &r.Series,
-		"survey.txt":     &r.Survey,
-		"paired.txt":     &r.Paired,
-		"scale.txt":      &r.Scale,
-		"late.txt":       &r.Late,
-		"check.txt":      &r.Check,
-		"check-race.txt": &r.CheckRace,
-		"contention.txt": new(table),
-		"allocgate.txt":  new(table),
+		"series.txt":         &r.Series,
+		"survey.txt":         &r.Survey,
+		"paired.txt":         &r.Paired,
+		"scale.txt":          &r.Scale,
+		"late.txt":           &r.Late,
+		"check.txt":          &r.Check,
+		"check-race.txt":     &r.CheckRace,
+		"contention.txt":     new(table),
+		"allocgate.txt":      &r.Gate,
+		"retryvet-speed.txt": &r.Vet,
 	}
 }
 
 func (r *results) records() []evidence.Record {
 	return []evidence.Record{
-		&r.Stress, &r.Soak, &r.Libraries, &r.Clients, &r.ExecutorCatches, &r.LoopCatches, &r.ClientCatches,
+		&r.Stress, &r.Soak, &r.Libraries, &r.Clients, &r.Accuracy,
+		&r.ExecutorCatches, &r.LoopCatches, &r.ClientCatches,
 	}
 }
 
