@@ -28,6 +28,7 @@ func TestEveryOutputIsReal(t *testing.T) {
 		outputAfterEdit(t, "TestMyRetry", "shop.go", "case <-time.After(d):\n", "case <-time.After(d):\nreturn nil\n"),
 		outputAfterEdit(t, "TestClient", "http_test.go", `, race.Except("retry-after")`, ""),
 		// Each command's own tests keep its file true.
+		read(t, "../../cmd/allocgate/testdata/readme-output.txt"),
 		read(t, "../../cmd/retryvet/testdata/readme-output.txt"),
 	}
 	printed := steady(strings.Join(outputs, "\n"))
