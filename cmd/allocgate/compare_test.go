@@ -40,11 +40,13 @@ func write(t testing.TB, name, text string) {
 
 func TestCompare(t *testing.T) {
 	t.Chdir(t.TempDir())
-	const a27, a28, b = "BenchmarkA 9 5 ns/op 27 allocs/op\n", "BenchmarkA 9 5 ns/op 28 allocs/op\n", "BenchmarkB 9 5 ns/op 0 allocs/op\n"
+	const a27, a28 = "BenchmarkA 9 5 ns/op 27 allocs/op\n", "BenchmarkA 9 5 ns/op 28 allocs/op\n"
+	const b = "BenchmarkB 9 5 ns/op 0 allocs/op\n"
 	write(t, "old", a27+b)
 
 	expect(t, a27+b, "compare old -", exitPass, "PASS", "Reproduce: allocgate compare old -")
-	if out := expect(t, a28+b, "compare old -", exitRegression, "FAIL", "27", "28", "+1"); strings.Contains(out, "BenchmarkB") {
+	if out := expect(t, a28+b, "compare old -", exitRegression, "FAIL", "27", "28", "+1"); strings.Contains(out,
+		"BenchmarkB") {
 		t.Errorf("an unchanged row is listed:\n%s", out)
 	}
 	expect(t, a28+b, "compare - old", exitPass, "improved")

@@ -55,7 +55,8 @@ func (o *options) flags(command string) *flag.FlagSet {
 	}
 	fs.StringVar(&o.format, "format", "text", "the report's `form`: text, markdown, json or github")
 	fs.StringVar(&o.output, "o", "", "write the report to `file`, and print the text form")
-	fs.Func("filter", "judge only benchmarks whose name, or package.name, matches `regexp`", pattern(&o.run.Policy.Filter))
+	fs.Func("filter", "judge only benchmarks whose name, or package.name, matches `regexp`",
+		pattern(&o.run.Policy.Filter))
 	fs.Func("allow-removed", "let benchmarks that match `regexp` vanish or lose a unit",
 		pattern(&o.run.Policy.AllowRemoved))
 	fs.Func("tolerance", "let a rise of up to this `percent` pass; a rise from 0 never does", func(text string) error {
@@ -76,7 +77,7 @@ func (o *options) flags(command string) *flag.FlagSet {
 	fs.Func("base", "the git `ref` to compare with, or ref... for its merge base with HEAD\n"+
 		"(default: the merge base with the remote's default branch)", func(ref string) error {
 		if o.run.Base = ref; ref == "" { // most likely an unset variable
-			return errors.New("want a ref, such as origin/main...")
+			return errors.New("want a ref, such as HEAD")
 		}
 		return nil
 	})

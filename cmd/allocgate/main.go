@@ -31,6 +31,8 @@ const (
 
 var exitCodes = map[gate.Outcome]int{gate.Pass: exitPass, gate.Regression: exitRegression, gate.Unusable: exitUnusable}
 
+var endingSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE}
+
 func main() {
 	os.Exit(console{os.Stdin, os.Stdout, os.Stderr}.main(context.Background(), os.Args[1:]))
 }
@@ -62,7 +64,7 @@ func (c console) main(ctx context.Context, args []string) int {
 		evidence, err = c.readLogs(o)
 	}
 	// Not before now, because reading standard input would not notice Ctrl-C.
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(ctx, endingSignals...)
 	defer stop()
 	if o.command == "run" {
 		evidence, err = measure(ctx, o, &report)
@@ -103,11 +105,12 @@ func (c console) say(message string) {
 
 // sourceURL returns where GitHub shows the commit that a workflow runs on, or "".
 func sourceURL() string {
-	server, repository, commit := os.Getenv("GITHUB_SERVER_URL"), os.Getenv("GITHUB_REPOSITORY"), os.Getenv("GITHUB_SHA")
+	server := cmp.Or(os.Getenv("GITHUB_SERVER_URL"), "https://github.com")
+	repository, commit := os.Getenv("GITHUB_REPOSITORY"), os.Getenv("GITHUB_SHA")
 	if repository == "" || commit == "" {
 		return ""
 	}
-	link, _ := url.JoinPath(cmp.Or(server, "https://github.com"), repository, "blob", commit) // "" if it is no URL
+	link, _ := url.JoinPath(server, repository, "blob", commit) // "" if it is no URL
 	return link
 }
 

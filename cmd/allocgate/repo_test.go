@@ -168,8 +168,8 @@ type printed struct {
 	text string
 }
 
-func (p printed) says(wants ...string) printed  { p.tb.Helper(); return p.check(true, wants) }
-func (p printed) never(texts ...string) printed { p.tb.Helper(); return p.check(false, texts) }
+func (p printed) says(wants ...string) printed { p.tb.Helper(); return p.check(true, wants) }
+func (p printed) never(texts ...string)        { p.tb.Helper(); p.check(false, texts) }
 
 func (p printed) check(wanted bool, texts []string) printed {
 	p.tb.Helper()

@@ -46,7 +46,8 @@ func TestRunFailsEachKindOfRise(t *testing.T) {
 	before := filesUnder(t, r.top)
 	r.gate(exitUnusable, quick).says(
 		"rare.go:4 in m.Rare: +0.001 allocs/op", "tiny.go:4 in m.Tiny: ", "late.go:4", "leaks.go:4",
-		"grows.go:4 in m.Grows: a larger allocation, +0.58 B/op", "larger.go:4 in m.Larger: a larger allocation, +16 B/op",
+		"grows.go:4 in m.Grows: a larger allocation, +0.58 B/op",
+		"larger.go:4 in m.Larger: a larger allocation, +16 B/op",
 		"m_test.BenchmarkTwin-2 allocates more at:", "BenchmarkGone-2 is missing", "m.BenchmarkRare <the reason>",
 	).never("rare.go:5", "m.BenchmarkTwin")
 	if after := filesUnder(t, r.top); after != before {
@@ -67,8 +68,9 @@ func TestRunLooksPastItsSamplesForALateRise(t *testing.T) {
 func TestRunNamesTheChangeBehindALine(t *testing.T) {
 	r := newRepo(t)
 	const (
-		keeps  = "var buf [64]byte; N += pass(buf[:])"
-		pool   = `import "sync"; var pool = sync.Pool{New: func() any { return new([64]byte) }}|buf := pool.Get(); _ = buf`
+		keeps = "var buf [64]byte; N += pass(buf[:])"
+		pool  = `import "sync"; var pool = sync.Pool{New: func() any { return new([64]byte) }}|` +
+			`buf := pool.Get(); _ = buf`
 		resize = "Sink = make([]byte, size)"
 	)
 	change := r.writeOps(".", op{"Escapes", keeps, keeps}, op{"Pooled", pool + "\npool.Put(buf)", pool},
@@ -148,13 +150,20 @@ func init() {
 func TestRunCountsOnlyWhatMayHaveChanged(t *testing.T) {
 	r := newRepo(t)
 	r.writeOps("still", op{"Op", allocate, allocate})
-	r.writeOps(".", op{"Reads", `import "os"; var text, _ = os.ReadFile("input.md")|for range len(text) { ` + allocate + " }", ""})
+	r.writeOps(".", op{"Reads", `import "os"; var text, _ = os.ReadFile("input.md")|for range len(text) { ` + allocate +
+		" }", ""})
+	const embeds = "import _ \"embed\"\n//go:embed page.md\nvar page string|for range len(page) { " + allocate + " }"
+	r.writeOps("embeds", op{"Op", embeds, ""})
+	r.git("add", "embeds")
+	r.git("mv", "embeds/op.go", "embeds/op_test.go")
+	r.write("embeds/page.md", "1")
 	r.write("input.md", "1")
 	r.commit()
 	r.write("README.md", "News.")
-	r.gate(exitPass, quick).says("2 benchmark(s) needed no counting")
+	r.gate(exitPass, quick).says("3 benchmark(s) needed no counting")
+	r.write("embeds/page.md", "12")
 	r.write("input.md", "12")
-	r.gate(exitRegression, quick).says("reads.go:4", "1 benchmark(s) needed no counting")
+	r.gate(exitRegression, quick).says("reads.go:4", "in 2 of 3 gated", "1 benchmark(s) needed no counting")
 }
 
 func TestRunSaysWhatItDidNotCover(t *testing.T) {
@@ -181,7 +190,8 @@ func TestRunAcceptsARiseOnce(t *testing.T) {
 	change()
 	r.replace("m_test.go", "BenchmarkOld", "BenchmarkNew")
 	r.write(".allocgate-accept",
-		"\ufeffBenchmarkAgain an earlier rise\r\n# Why\r\nm.BenchmarkOp kept for the audit log\r\nBenchmarkOld renamed\r\n")
+		"\ufeffBenchmarkAgain an earlier rise\r\n# Why\r\n"+
+			"m.BenchmarkOp kept for the audit log\r\nBenchmarkOld renamed\r\n")
 	r.gate(exitRegression, quick).says("in 1 of 2 gated", "m.BenchmarkAgain <the reason>",
 		"m.BenchmarkOp-2: kept for the audit log", "m.BenchmarkOld-2: renamed").never("an earlier rise")
 }
@@ -217,7 +227,8 @@ func send(p []byte) int {
 }
 `)
 	r.write("label_test.go",
-		"package label\n\nimport \"testing\"\n\nfunc BenchmarkPrint(b *testing.B) {\n\tfor b.Loop() {\n\t\tPrint(1)\n\t}\n}\n")
+		"package label\n\nimport \"testing\"\n\n"+
+			"func BenchmarkPrint(b *testing.B) {\n\tfor b.Loop() {\n\t\tPrint(1)\n\t}\n}\n")
 	r.commit()
 	r.replace("label.go", "\treturn len(p)", "\tLast = p\n\treturn len(p)")
 	quoted, err := os.ReadFile("testdata/readme-output.txt")

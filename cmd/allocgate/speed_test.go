@@ -68,7 +68,8 @@ func againstBenchstat(b *testing.B, r *repo) {
 		}
 		w := bufio.NewWriter(f)
 		for i := range 1_000_000 {
-			_, _ = fmt.Fprintf(w, "BenchmarkCase/n=%d-2 \t 1000000\t %d.5 ns/op\t 64 B/op\t 2 allocs/op\n", i/10, 100+i%7)
+			_, _ = fmt.Fprintf(w, "BenchmarkCase/n=%d-2 \t 1000000\t %d.5 ns/op\t 64 B/op\t 2 allocs/op\n", i/10,
+				100+i%7)
 		}
 		if err := errors.Join(w.Flush(), f.Close()); err != nil {
 			b.Fatal(err)

@@ -40,7 +40,8 @@ func eachLine(text string, prefix func(i int) string) string {
 func asJSON(text string) string {
 	var b strings.Builder
 	for _, piece := range regexp.MustCompile(`[^\t\n]*[\t\n]`).FindAllString(text, -1) {
-		for _, event := range []testEvent{{Action: "output", Package: "post/label", Output: piece}, {Action: "output", Package: "post/other", Output: "x\n"}} {
+		for _, event := range []testEvent{{Action: "output", Package: "post/label", Output: piece},
+			{Action: "output", Package: "post/other", Output: "x\n"}} {
 			line, _ := json.Marshal(event)
 			fmt.Fprintf(&b, "%s\n", line)
 		}
@@ -64,18 +65,20 @@ func savedForms() map[string]string {
 	timestamp := func(i int) string { return fmt.Sprintf("2031-01-09T08:00:%02d.%dZ ", i, 7*i) }
 	logged := afterNames("dialling\n")
 	return map[string]string{
-		"CRLF":                       strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":                         strings.ReplaceAll(clean, "\n", "\r"),
-		"no final newline":           strings.TrimSpace(clean),
-		"trailing spaces":            strings.ReplaceAll(clean, "\n", "  \n"),
-		"tabs as spaces":             strings.ReplaceAll(logged, "\t", "    "),
-		"BOM":                        "\ufeff" + clean,
-		"UTF-16LE":                   utf16(unicode.LittleEndian),
-		"UTF-16BE":                   utf16(unicode.BigEndian),
-		"Latin-1 log":                beforeResults("caf\xe9\n"),
-		"timestamps":                 eachLine(logged, timestamp),
-		"a job called Benchmark":     eachLine(logged, func(i int) string { return "Benchmark\tRun BenchmarkAll\t" + timestamp(i) }),
-		"padded prefix":              eachLine(logged, func(i int) string { return fmt.Sprintf("[%5.1f] ", 15*float64(i)) }),
+		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":               strings.ReplaceAll(clean, "\n", "\r"),
+		"no final newline": strings.TrimSpace(clean),
+		"trailing spaces":  strings.ReplaceAll(clean, "\n", "  \n"),
+		"tabs as spaces":   strings.ReplaceAll(logged, "\t", "    "),
+		"BOM":              "\ufeff" + clean,
+		"UTF-16LE":         utf16(unicode.LittleEndian),
+		"UTF-16BE":         utf16(unicode.BigEndian),
+		"Latin-1 log":      beforeResults("caf\xe9\n"),
+		"timestamps":       eachLine(logged, timestamp),
+		"a job called Benchmark": eachLine(logged,
+			func(i int) string { return "Benchmark\tRun BenchmarkAll\t" + timestamp(i) }),
+		"padded prefix": eachLine(logged,
+			func(i int) string { return fmt.Sprintf("[%5.1f] ", 15*float64(i)) }),
 		"docker build":               eachLine(logged, func(i int) string { return fmt.Sprintf("#12 %d.25 ", i) }),
 		"compose":                    eachLine(logged, func(int) string { return "bench-1  | " }),
 		"prefix with no gap":         eachLine(logged, func(int) string { return "bench|" }),
@@ -94,12 +97,13 @@ func savedForms() map[string]string {
 		"event-like log in the line": afterNames(`{"Action":"run","Package":"x"}` + "\n"),
 		"a recovered panic":          afterNames("panic: recovered\n"),
 		"tput colour":                strings.ReplaceAll(clean, "\n", "\x1b(B\x1b[m\n"),
-		"another container's line":   eachLine(strings.Replace(logged, "goarch", "ready\ngoarch", 1), func(int) string { return "db-1 | " }),
-		"a CI step's env block":      "  goos: linux\n  goarch: amd64\n" + clean,
-		"an env block, then -json":   "  goos: linux\n  goarch: amd64\n" + asJSON(clean),
-		"other JSON after -json":     asJSON(clean) + `  "Action": "s3:PutObject",`,
-		"long line":                  beforeResults(strings.Repeat("x ", 1<<20) + "\n"),
-		"long log in the line":       afterNames(strings.Repeat("x", 1<<17)),
+		"another container's line": eachLine(strings.Replace(logged, "goarch", "ready\ngoarch", 1),
+			func(int) string { return "db-1 | " }),
+		"a CI step's env block":    "  goos: linux\n  goarch: amd64\n" + clean,
+		"an env block, then -json": "  goos: linux\n  goarch: amd64\n" + asJSON(clean),
+		"other JSON after -json":   asJSON(clean) + `  "Action": "s3:PutObject",`,
+		"long line":                beforeResults(strings.Repeat("x ", 1<<20) + "\n"),
+		"long log in the line":     afterNames(strings.Repeat("x", 1<<17)),
 	}
 }
 

@@ -63,7 +63,8 @@ func (c *cleaner) addText(text string) error {
 	case err != nil || !testActions[event.Action] || event.Package+event.ImportPath == "":
 		return c.plain.addLine(text)
 	case event.Action == "fail" || event.Action == "build-fail":
-		return c.problem(c.line, fmt.Sprintf("the run failed in %s%s; mend it and run again", event.Package, event.ImportPath))
+		return c.problem(c.line,
+			fmt.Sprintf("the run failed in %s%s; mend it and run again", event.Package, event.ImportPath))
 	}
 	s := c.packages[event.Package]
 	if s == nil {

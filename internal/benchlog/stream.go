@@ -98,7 +98,8 @@ func isFailLine(text string) bool {
 	if !strings.Contains(text, "FAIL") {
 		return false
 	}
-	return strings.Contains(text, "--- FAIL:") || strings.TrimRight(text, " ") == "FAIL" || packageFailed.MatchString(text)
+	return strings.Contains(text, "--- FAIL:") || strings.TrimRight(text, " ") == "FAIL" ||
+		packageFailed.MatchString(text)
 }
 
 func isPassLine(text string) bool {
@@ -215,5 +216,6 @@ func (s *stream) checkComplete() error {
 	if err := cmp.Or(s.crash, s.checkPromise()); err != nil || s.header == 0 || !s.begun {
 		return err
 	}
-	return s.problem(s.line, fmt.Sprintf("cut off: the run that begins at line %d does not end in PASS or ok", s.header))
+	return s.problem(s.line, fmt.Sprintf("cut off: the run that begins at line %d does not end in PASS or ok",
+		s.header))
 }

@@ -100,6 +100,7 @@ func (c comparison) markLarger(s *Site, floor float64) {
 // Sites returns every line that allocates in each operation of a round.
 func Sites(round Round, n int) []Site {
 	floor := floorFor(n)
-	lines := slices.DeleteFunc(linesOf(nil, []Round{round}), func(l *line) bool { return l.sureRise(Allocs, floor) == 0 })
+	lines := slices.DeleteFunc(linesOf(nil, []Round{round}),
+		func(l *line) bool { return l.sureRise(Allocs, floor) == 0 })
 	return sitesOf(lines, Allocs, floor)
 }

@@ -67,7 +67,8 @@ func TestALineThatIsGoneIsNoSite(t *testing.T) {
 
 func TestSetUpCancelsOut(t *testing.T) {
 	setUp, op := Origin{Via: "set-up"}, Origin{Via: "op"}
-	r := NewRound(Run{Profile{setUp: {500, 4000}, op: {10, 80}}, Amount{510, 4080}}, Run{Profile{setUp: {500, 4000}, op: {20, 160}}, Amount{520, 4160}}, n)
+	r := NewRound(Run{Profile{setUp: {500, 4000}, op: {10, 80}}, Amount{510, 4080}},
+		Run{Profile{setUp: {500, 4000}, op: {20, 160}}, Amount{520, 4160}}, n)
 	if r.PerOp[setUp] != (Amount{}) || r.PerOp[op] != (Amount{0.001, 0.008}) || r.Timed != r.PerOp[op] {
 		t.Errorf("got %+v", r)
 	}

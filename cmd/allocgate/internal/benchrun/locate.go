@@ -14,9 +14,11 @@ import (
 	"github.com/retrylab/retrylab/internal/benchlog"
 )
 
-// Locate profiles benchmarks of a saved log in the current module, and returns all
-// the lines that each allocates on.
-func Locate(ctx context.Context, o Options, wanted []*benchlog.Benchmark) (map[*benchlog.Benchmark][]allocsite.Site, error) {
+// Located is all the lines that each benchmark allocates on.
+type Located map[*benchlog.Benchmark][]allocsite.Site
+
+// Locate profiles benchmarks of a saved log in the current module.
+func Locate(ctx context.Context, o Options, wanted []*benchlog.Benchmark) (Located, error) {
 	env, err := readGoEnv(ctx, proc.Command{Name: "go"})
 	if err != nil {
 		return nil, err
@@ -29,7 +31,7 @@ func Locate(ctx context.Context, o Options, wanted []*benchlog.Benchmark) (map[*
 	for _, b := range wanted {
 		byPackage[b.Package] = append(byPackage[b.Package], b)
 	}
-	sites := map[*benchlog.Benchmark][]allocsite.Site{}
+	sites := Located{}
 	return sites, inScratch(s.tree.Root, func(scratch string) error {
 		b, err := s.builderIn(ctx, "", scratch)
 		if err != nil {
@@ -54,9 +56,7 @@ func Locate(ctx context.Context, o Options, wanted []*benchlog.Benchmark) (map[*
 	})
 }
 
-func (p *testPackage) locate(
-	ctx context.Context, o Options, wanted []*benchlog.Benchmark, sites map[*benchlog.Benchmark][]allocsite.Site,
-) error {
+func (p *testPackage) locate(ctx context.Context, o Options, wanted []*benchlog.Benchmark, sites Located) error {
 	if err := p.build(ctx); err != nil {
 		return err
 	}

@@ -31,7 +31,8 @@ func writeOverlay(goroot, scratch string) (flag string, err error) {
 	for name, plain := range renamed {
 		method := regexp.MustCompile(`(?m)^(func \(\w+ \*B\) )` + name + `\(`)
 		if !method.Match(source) {
-			return "", fmt.Errorf("this Go version is not supported, as testing.B lacks %s; use allocgate compare", name)
+			return "", fmt.Errorf("this Go version is not supported, as testing.B lacks %s; use allocgate compare",
+				name)
 		}
 		source = method.ReplaceAll(source, []byte("${1}"+plain+"("))
 	}

@@ -33,24 +33,36 @@ func (p *testPackage) execute(ctx context.Context, o Options, todo plan) (events
 	todo.Dir, todo.Processors = p.binary+".run", processors
 	planFile := filepath.Join(todo.Dir, "plan")
 	text, _ := json.Marshal(todo) // A plan always marshals.
-	if err := cmp.Or(os.RemoveAll(todo.Dir), os.Mkdir(todo.Dir, 0o700), os.WriteFile(planFile, text, 0o600)); err != nil {
+	err := cmp.Or(os.RemoveAll(todo.Dir), os.Mkdir(todo.Dir, 0o700), os.WriteFile(planFile, text, 0o600))
+	if err != nil {
 		return nil, err
 	}
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	if o.Timeout > 0 {
-		timer := time.AfterFunc(o.Timeout, func() { stop(fmt.Errorf("%w after the -timeout of %v", errStopped, o.Timeout)) })
+		tooLong := fmt.Errorf("%w after the -timeout of %v", errStopped, o.Timeout)
+		timer := time.AfterFunc(o.Timeout, func() { stop(tooLong) })
 		defer timer.Stop()
 	}
 	go p.showProgress(ctx, todo.Dir, o.Progress)
 
 	out := &output{dir: todo.Dir, stop: stop}
-	binary := proc.Command{Name: p.binary, Dir: p.Dir, Env: append([]string{planVariable + "=" + planFile}, p.goTool.Env...)}
+	env := append([]string{planVariable + "=" + planFile}, p.goTool.Env...)
+	binary := proc.Command{Name: p.binary, Dir: p.Dir, Env: env}
 	args := append([]string{"-test.run=^$", "-test.bench=" + o.Bench, "-test.benchtime=1x"}, p.flags.binary...)
-	err := binary.Run(ctx, out, out, args...)
+	err = binary.Run(ctx, out, out, args...)
 
 	all := readEvents(todo.Dir)
+	if err := p.explainFailure(all, err); err != nil {
+		return nil, fmt.Errorf("%w%s", err, out.Quote())
+	}
+	return all, p.readProfiles(todo.Dir, all)
+}
+
+// explainFailure names the benchmark behind a process's error. It also finds a
+// failure that the exit status hides, since TestMain chooses that.
+func (p *testPackage) explainFailure(all events, err error) error {
 	culprit := all.running()
 	switch failures := all.ofKind(failed); {
 	case len(failures) > 0 && !errors.Is(err, errStopped):
@@ -60,16 +72,16 @@ func (p *testPackage) execute(ctx context.Context, o Options, todo plan) (events
 	case err == nil && len(all.ofKind(reachedMain)) > 1:
 		err = errors.New("TestMain runs them more than once, and results under one name cannot be told apart")
 	case err == nil:
-		return all, p.readProfiles(todo.Dir, all)
+		return nil
 	}
 	who := "the benchmarks"
 	if culprit != "" {
 		who = nameOf(culprit)
 	}
 	if errors.Is(err, errStopped) {
-		return nil, fmt.Errorf("%s of %s, in %s, %w%s", who, p.ImportPath, p.name, err, out.Quote())
+		return fmt.Errorf("%s of %s, in %s, %w", who, p.ImportPath, p.name, err)
 	}
-	return nil, fmt.Errorf("%s of %s failed in %s: %w%s", who, p.ImportPath, p.name, err, out.Quote())
+	return fmt.Errorf("%s of %s failed in %s: %w", who, p.ImportPath, p.name, err)
 }
 
 func nameOf(id string) string { return strings.TrimPrefix(id, externalPrefix) }

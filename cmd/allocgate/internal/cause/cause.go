@@ -97,7 +97,8 @@ func (f *Finder) onEscapePath(stack []place) (causes []allocsite.Cause) {
 		next = nil
 		for _, step := range steps {
 			change, changed := f.added[step.at]
-			if cause := change.because("it makes the value escape to the heap"); changed && !slices.Contains(causes, cause) {
+			cause := change.because("it makes the value escape to the heap")
+			if changed && !slices.Contains(causes, cause) {
 				causes = append(causes, cause)
 			}
 			for _, call := range called.FindAllStringSubmatch(step.code+" "+f.text(step.at), -1) {

@@ -54,7 +54,8 @@ func readDiff(file, diff string) []Change {
 			continue
 		}
 		source := strings.TrimSpace(text[1:])
-		isCode := strings.Trim(source, "{}()") != "" && !strings.HasPrefix(source, "//") || strings.HasPrefix(source, "//go:")
+		isComment := strings.HasPrefix(source, "//") && !strings.HasPrefix(source, "//go:")
+		isCode := !isComment && strings.Trim(source, "{}()") != ""
 		switch {
 		case line == 0: // the file's header
 		case text[0] == '-' && isCode:

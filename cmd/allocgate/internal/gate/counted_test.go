@@ -37,7 +37,8 @@ func (m *model) run(n int, extra float64) Run {
 	if n > 1 {
 		allocs += m.warmUp
 	}
-	return Run{N: n, Total: m.amount(allocs), Time: m.time * time.Duration(n), Extra: map[string]float64{"goroutines/op": m.custom}}
+	return Run{N: n, Total: m.amount(allocs), Time: m.time * time.Duration(n),
+		Extra: map[string]float64{"goroutines/op": m.custom}}
 }
 
 func inTurn(values []float64, turn *int) float64 {
@@ -108,38 +109,45 @@ func TestCounted(t *testing.T) {
 		want      Status
 		last      Stage
 	}{
-		"the same":                 {model{perOp: 3}, model{perOp: 3}, 0, Unchanged, Count},
-		"the same at two lengths":  {model{perOp: 3, setUp: 9}, model{perOp: 3, setUp: 9, n: 3000}, 0, Unchanged, Count},
-		"a stray":                  {model{}, model{strays: samples{6, 0, 0}}, 0, Unchanged, Recount},
-		"a few in every run":       {model{perOp: 1}, model{perOp: 1, strays: samples{3}}, 0, Unchanged, Confirm},
-		"one more":                 {model{perOp: 9000}, model{perOp: 9001}, 0, Regressed, Profile},
-		"one more, in a slow one":  {model{perOp: 5, n: 1}, model{perOp: 6, n: 1}, 0, Regressed, Profile},
-		"one fewer":                {model{perOp: 2}, model{perOp: 1}, 0, Improved, Confirm},
-		"one in 1,000":             {model{perOp: 7, n: FineN}, model{perOp: 7.001, n: FineN}, 0, Regressed, Profile},
-		"larger":                   {model{perOp: 1}, model{perOp: 1, size: 80}, 0, Regressed, Profile},
-		"larger by under 1%":       {model{perOp: 1, size: 1000}, model{perOp: 1, size: 1008}, 0, Unchanged, Confirm},
-		"rare, and larger":         {model{perOp: 0.001}, model{perOp: 0.001, size: 640}, 0, Regressed, Profile},
-		"late":                     {model{n: 1e6}, model{perOp: 1, from: 3e5, n: 1e6}, 0, Regressed, Profile},
-		"within the tolerance":     {model{perOp: 100}, model{perOp: 104}, 0.05, Unchanged, Confirm},
-		"past the tolerance":       {model{perOp: 100}, model{perOp: 106}, 0.05, Regressed, Profile},
-		"more set-up":              {model{}, model{setUp: 50_000}, 0, SetUp, Confirm},
-		"a custom unit":            {model{}, model{custom: 1}, 0, Regressed, Confirm},
-		"noise":                    {model{perOp: 1, strays: noise}, model{perOp: 1, strays: noise, runs: 5}, 0, Unchanged, Confirm},
-		"a large rise in noise":    {model{perOp: 1, strays: noise}, model{perOp: 1.5, strays: noise}, 0, Regressed, Profile},
+		"the same": {model{perOp: 3}, model{perOp: 3}, 0, Unchanged, Count},
+		"the same at two lengths": {model{perOp: 3, setUp: 9}, model{perOp: 3, setUp: 9, n: 3000}, 0, Unchanged,
+			Count},
+		"a stray":                 {model{}, model{strays: samples{6, 0, 0}}, 0, Unchanged, Recount},
+		"a few in every run":      {model{perOp: 1}, model{perOp: 1, strays: samples{3}}, 0, Unchanged, Confirm},
+		"one more":                {model{perOp: 9000}, model{perOp: 9001}, 0, Regressed, Profile},
+		"one more, in a slow one": {model{perOp: 5, n: 1}, model{perOp: 6, n: 1}, 0, Regressed, Profile},
+		"one fewer":               {model{perOp: 2}, model{perOp: 1}, 0, Improved, Confirm},
+		"one in 1,000":            {model{perOp: 7, n: FineN}, model{perOp: 7.001, n: FineN}, 0, Regressed, Profile},
+		"larger":                  {model{perOp: 1}, model{perOp: 1, size: 80}, 0, Regressed, Profile},
+		"larger by under 1%":      {model{perOp: 1, size: 1000}, model{perOp: 1, size: 1008}, 0, Unchanged, Confirm},
+		"rare, and larger":        {model{perOp: 0.001}, model{perOp: 0.001, size: 640}, 0, Regressed, Profile},
+		"late":                    {model{n: 1e6}, model{perOp: 1, from: 3e5, n: 1e6}, 0, Regressed, Profile},
+		"within the tolerance":    {model{perOp: 100}, model{perOp: 104}, 0.05, Unchanged, Confirm},
+		"past the tolerance":      {model{perOp: 100}, model{perOp: 106}, 0.05, Regressed, Profile},
+		"more set-up":             {model{}, model{setUp: 50_000}, 0, SetUp, Confirm},
+		"a custom unit":           {model{}, model{custom: 1}, 0, Regressed, Confirm},
+		"noise": {model{perOp: 1, strays: noise}, model{perOp: 1, strays: noise, runs: 5}, 0,
+			Unchanged, Confirm},
+		"a large rise in noise": {model{perOp: 1, strays: noise}, model{perOp: 1.5, strays: noise}, 0, Regressed,
+			Profile},
 		"a background, for longer": {model{background: 0.1}, model{background: 1}, 0, Unchanged, Profile},
 		"a rise by a background":   {model{background: 1}, model{background: 1, perOp: 0.01}, 0, Regressed, Profile},
 		"a new background":         {model{}, model{background: 1}, 0, Regressed, Profile},
 		"one more collection":      {model{perOp: 9}, model{perOp: 9, setUp: 5, collections: 1}, 0, Unchanged, Confirm},
-		"cold strays alone":        {model{perOp: 9}, model{perOp: 9, setUp: 5, coldStrays: samples{0, 9, 0}}, 0, Unchanged, Confirm},
+		"cold strays alone": {model{perOp: 9}, model{perOp: 9, setUp: 5, coldStrays: samples{0, 9, 0}}, 0,
+			Unchanged, Confirm},
 		"cold strays on one side": {
-			model{perOp: 9, n: FineN}, model{perOp: 9, setUp: 5, n: FineN, coldStrays: samples{5}}, 0, Unsteady, Confirm,
+			model{perOp: 9, n: FineN}, model{perOp: 9, setUp: 5, n: FineN, coldStrays: samples{5}}, 0, Unsteady,
+			Confirm,
 		},
 		"a trifle among strays": {
-			model{perOp: 9, n: 60_000, coldStrays: samples{0, 0, 4}}, model{perOp: 9.0001, n: 60_000}, 0, Unsteady, Confirm,
+			model{perOp: 9, n: 60_000, coldStrays: samples{0, 0, 4}}, model{perOp: 9.0001, n: 60_000}, 0, Unsteady,
+			Confirm,
 		},
 		"rounds that never repeat": {
 			model{perOp: 9, strays: samples{0, 3, 1, 2}, coldStrays: samples{0, 900, 300, 800, 500, 600}},
-			model{perOp: 9, strays: samples{20, 23, 21, 22}, coldStrays: samples{20, 850, 310, 700, 480, 590}}, 0, Unchanged, Confirm,
+			model{perOp: 9, strays: samples{20, 23, 21, 22}, coldStrays: samples{20, 850, 310, 700, 480, 590}}, 0,
+			Unchanged, Confirm,
 		},
 		"a trifle, exactly": {model{perOp: 9, n: 60_000}, model{perOp: 9.0001, n: 60_000}, 0, Regressed, Profile},
 		"a longer warm-up":  {model{perOp: 9}, model{perOp: 9, warmUp: 100}, 0, Unchanged, Confirm},
@@ -157,7 +165,8 @@ func TestCounted(t *testing.T) {
 			counted, last := gather(t, c.old, c.new, policy)
 			v := judgeCounted(counted, policy)
 			if row := v.Rows[0]; row.Status != c.want || last != c.last || v.Problems != nil {
-				t.Errorf("%s after stage %d, want %s after %d: %+v %v", row.Status, last, c.want, c.last, row.Measures, v.Problems)
+				t.Errorf("%s after stage %d, want %s after %d: %+v %v", row.Status, last, c.want, c.last, row.Measures,
+					v.Problems)
 			}
 		})
 	}

@@ -45,9 +45,12 @@ func TestRule(t *testing.T) {
 		{"exact-allocs/op", samples{0}, samples{0.00002}, 0, Unchanged},
 		{"exact-allocs/op", samples{8}, samples{8.001}, 0, Unchanged},
 		{"goroutines/op", samples{0}, samples{1}, 0, Regressed},
-		{"allocs/op", samples{72, 85, 91, 96, 99, 101, 104, 109}, samples{95, 110, 116, 121, 124, 126, 129, 134}, 0, Regressed},
-		{"allocs/op", samples{72, 85, 91, 96, 99, 101, 104, 109}, samples{75, 83, 94, 97, 100, 104, 106, 112}, 0, Unsteady},
-		{"allocs/op", slices.Repeat(samples{73, 74, 74, 75}, 9), slices.Repeat(samples{74, 75, 75, 76}, 9), 0, Unsteady},
+		{"allocs/op", samples{72, 85, 91, 96, 99, 101, 104, 109}, samples{95, 110, 116, 121, 124, 126, 129, 134}, 0,
+			Regressed},
+		{"allocs/op", samples{72, 85, 91, 96, 99, 101, 104, 109}, samples{75, 83, 94, 97, 100, 104, 106, 112}, 0,
+			Unsteady},
+		{"allocs/op", slices.Repeat(samples{73, 74, 74, 75}, 9), slices.Repeat(samples{74, 75, 75, 76}, 9), 0,
+			Unsteady},
 		{"ns/op", samples{1}, samples{1000}, 0, NotGated},
 	} {
 		if got := compare(c.unit, c.old, c.new, c.tolerance).Status; got != c.want {
@@ -112,7 +115,8 @@ func TestJudge(t *testing.T) {
 	}{
 		{old: "A-2=0 B-2=1", new: "A-8=1 B-8=0", want: "regression: regressed, improved"},
 		{old: "A-2=0", new: "A=0 B=5", want: "pass: unchanged, new"},
-		{old: "W/wait-100=1 W/wait-200=2", new: "W/wait-100-4=2 W/wait-200-4=2", want: "regression: regressed, unchanged"},
+		{old: "W/wait-100=1 W/wait-200=2", new: "W/wait-100-4=2 W/wait-200-4=2",
+			want: "regression: regressed, unchanged"},
 		{old: "W/wait-100=1", new: "W/wait-100-4=1", want: "pass: unchanged"},
 		{old: "W/wait-100-4=1", new: "W/wait-200-4=1", want: "unusable: missing, new"},
 		{old: "A=0 W/wait-100=1", new: "A=0 W/wait-200=1", want: "unusable: unchanged, missing, new"},
@@ -137,15 +141,18 @@ func TestJudge(t *testing.T) {
 		{old: "os:a A=0,0", new: "os:a A=0 os:a A=0 os:a A=9 os:a A=0", want: "pass: unsteady"},
 		{old: "A=10,10,10,0,0,0", new: "A=10,10,10,3,3,3", want: "unusable: unsteady"},
 		{old: "A=10,10,10,3,3,3", new: "A=10,10,10,0,0,0", want: "pass: unsteady"},
-		{old: "A=8336:9,8336:10,8335:9,8335:10", new: "A=8352:10,8351:11,8351:10,8352:10", want: "regression: regressed"},
+		{old: "A=8336:9,8336:10,8335:9,8335:10", new: "A=8352:10,8351:11,8351:10,8352:10",
+			want: "regression: regressed"},
 		{old: "A=8336:9,8336:10,8335:9,8335:10", new: "A=8336:10,8337:11,8336:10,8337:10", want: "pass: unsteady"},
 		{old: "A=8336:9,8336:11,8335:9,8335:10", new: "A=8352:10,8351:11,8351:10,8352:10", want: "pass: unsteady"},
-		{old: "pkg:x/p/v2 A/a=1 B=1", new: "pkg:x/p/v2 A/a=2 B=2", policy: accept("p.BenchmarkA"), want: "regression: accepted, regressed"},
+		{old: "pkg:x/p/v2 A/a=1 B=1", new: "pkg:x/p/v2 A/a=2 B=2", policy: accept("p.BenchmarkA"),
+			want: "regression: accepted, regressed"},
 		{old: "pkg:p A=1", new: "pkg:p A=2", policy: accept("q.BenchmarkA"), want: "regression: regressed"},
 		{old: "A-2=1", new: "B-2=1", policy: accept("BenchmarkA"), want: "pass: removed, new"},
 		{old: "A=1", new: "", want: "unusable: "},
 		{old: "A-2=1 B-2=1", new: "A-2=1", policy: Policy{AllowRemoved: re("B$")}, want: "pass: unchanged, removed"},
-		{old: "A=1 B=1 C=1", new: "A=1", policy: Policy{AllowRemoved: re("B$")}, want: "unusable: unchanged, removed, missing"},
+		{old: "A=1 B=1 C=1", new: "A=1", policy: Policy{AllowRemoved: re("B$")},
+			want: "unusable: unchanged, removed, missing"},
 		{old: "A=1", new: "B=1", policy: Policy{AllowRemoved: re(".")}, want: "unusable: removed, new"},
 		{old: "A=1 B=1 C=1", new: "A=1 B=2", policy: Policy{Filter: re("^BenchmarkA")}, want: "pass: unchanged"},
 		{old: "A=1", new: "A=1", policy: Policy{Filter: re("Typo")}, want: "unusable: "},
@@ -169,7 +176,8 @@ func TestFewerIterationsMayExplainARise(t *testing.T) {
 				Units: []benchlog.Unit{{Name: benchlog.BytesUnit, Samples: samples{bytes}}},
 			}}}
 		}
-		if got := Judge(Evidence{Old: side(2000, 0), New: side(1000, bytes)}, Policy{}).Rows[0].MaybeSetUp; got != want {
+		if got := Judge(Evidence{Old: side(2000, 0), New: side(1000, bytes)},
+			Policy{}).Rows[0].MaybeSetUp; got != want {
 			t.Errorf("0 to %v B/op: MaybeSetUp is %v", bytes, got)
 		}
 	}

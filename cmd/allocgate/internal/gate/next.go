@@ -52,7 +52,7 @@ func Next(c *Counted, policy Policy) Step {
 	case !c.New.Recounted && c.clearedByCount() && !c.customUnitRose():
 		return Step{}
 	case !c.New.Recounted:
-		return Step{Stage: Recount, N: confirmingN(c.commonN()), Times: max(recountRuns, len(c.New.Runs), len(c.Old.Runs))}
+		return Step{Stage: Recount, N: confirmingN(c.commonN()), Times: max(recountRuns, len(c.New.Runs))}
 	case rounds == 0 && !c.differsOnRecount() && !c.customUnitRose():
 		return Step{}
 	case rounds == 0:

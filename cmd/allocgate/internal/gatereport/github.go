@@ -34,7 +34,8 @@ func (a *annotations) add(level, file string, line int, title string, message ..
 	for i := range lines {
 		lines[i] = printable(message[i])
 	}
-	fmt.Fprintf(a, "::%s %stitle=%s::%s\n", level, place, inProperty.Replace(title), inMessage.Replace(strings.Join(lines, "\n")))
+	title, text := inProperty.Replace(title), inMessage.Replace(strings.Join(lines, "\n"))
+	a.WriteString("::" + level + " " + place + "title=" + title + "::" + text + "\n")
 }
 
 // GitHub returns annotations as workflow commands, and then the text form.
@@ -59,7 +60,8 @@ func (a *annotations) addRegression(row *gate.Row) {
 	for _, s := range shownSites(row) {
 		a.add("error", s.File, s.Line, title, amountOf(row, s))
 		for _, c := range s.Causes {
-			a.add("warning", c.File, c.Line, title, fmt.Sprintf("This change is behind %s:%d: %s.", s.File, s.Line, c.Why))
+			a.add("warning", c.File, c.Line, title,
+				fmt.Sprintf("This change is behind %s:%d: %s.", s.File, s.Line, c.Why))
 		}
 	}
 	if len(row.Sites) > 0 {

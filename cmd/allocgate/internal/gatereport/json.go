@@ -46,12 +46,14 @@ var active = regexp.MustCompile(`[\x{7f}-\x{9f}]|##\[`)
 func (r Report) JSON() (string, error) {
 	out := jsonReport{
 		FormatVersion: formatVersion, Verdict: r.Outcome(), Problems: append([]*benchlog.Problem{}, r.Problems...),
-		Benchmarks: make([]jsonBenchmark, 0, len(r.Rows)), Gaps: r.Gaps, Base: r.Base, Notes: r.Notes, Command: r.Command,
+		Benchmarks: make([]jsonBenchmark, 0, len(r.Rows)), Gaps: r.Gaps, Base: r.Base, Notes: r.Notes,
+		Command: r.Command,
 	}
 	for _, row := range r.byUrgency() {
 		b := jsonBenchmark{
 			Package: row.Benchmark().Package, Name: row.Benchmark().Name, Platform: row.Platform,
-			Status: row.Status, Reason: row.Reason, Measures: row.Measures, Sites: row.Sites, Resolution: row.Resolution,
+			Status: row.Status, Reason: row.Reason, Measures: row.Measures, Sites: row.Sites,
+			Resolution: row.Resolution,
 			SameInputs: row.SameInputs, Background: row.Background, MaybeSetUp: row.MaybeSetUp,
 		}
 		if row.Old != nil && row.Old.Name != b.Name {

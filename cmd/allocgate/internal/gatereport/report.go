@@ -40,7 +40,8 @@ func (r Report) headline() string {
 	case gate.Unusable:
 		return "UNUSABLE: the evidence shows neither a pass nor a regression"
 	case gate.Regression:
-		return fmt.Sprintf("FAIL: allocation regression in %d of %d gated benchmark(s)", r.count(has(gate.Regressed)), gated)
+		return fmt.Sprintf("FAIL: allocation regression in %d of %d gated benchmark(s)", r.count(has(gate.Regressed)),
+			gated)
 	}
 	pass := fmt.Sprintf("PASS: no allocation regression in %d gated benchmark(s)", gated)
 	if accepted := r.count(has(gate.Accepted)); accepted > 0 {
@@ -134,7 +135,8 @@ func (r Report) summary() []string {
 		remarks = append(remarks, remarksOn(row)...)
 	}
 	if timed > 0 {
-		lines = append(lines, fmt.Sprintf("Time, which never gates: %+.1f%% (geometric mean).", 100*math.Expm1(logSum/timed)))
+		lines = append(lines, fmt.Sprintf("Time, which never gates: %+.1f%% (geometric mean).",
+			100*math.Expm1(logSum/timed)))
 	}
 	if fine > 0 {
 		lines = append(lines, fmt.Sprintf("Resolution for %d benchmark(s): %s.", fine, inWords(gate.Promised)))
@@ -152,7 +154,8 @@ func remarksOn(row *gate.Row) (remarks []string) {
 			fmt.Sprintf("Resolution for %s, which is slow or noisy: %s.", nameOf(row), inWords(row.Resolution)))
 	}
 	if rose := row.Status == gate.Regressed; rose && row.Resolution > 0 && len(row.Sites) == 0 {
-		remarks = append(remarks, nameOf(row)+": no line was found. The rise is in a unit of its own, or starts too late to record.")
+		remarks = append(remarks, nameOf(row)+
+			": no line was found. The rise is in a unit of its own, or starts too late to record.")
 	}
 	if row.Background {
 		remarks = append(remarks, nameOf(row)+": lines that also allocate while it stands still were not gated.")

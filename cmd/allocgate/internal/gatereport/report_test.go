@@ -21,12 +21,14 @@ func judged(t *testing.T, old, current string) (Report, *benchlog.Log) {
 		}
 		logs = append(logs, log)
 	}
-	return Report{Verdict: gate.Judge(gate.Evidence{Old: logs[0], New: logs[1]}, gate.Policy{}), Command: "allocgate compare a b"}, logs[1]
+	return Report{Verdict: gate.Judge(gate.Evidence{Old: logs[0], New: logs[1]}, gate.Policy{}),
+		Command: "allocgate compare a b"}, logs[1]
 }
 
 // Stored verdicts must keep their meaning: this text may gain fields, and no more.
 func TestJSONVersion1(t *testing.T) {
-	r, _ := judged(t, "pkg: p\nBenchmarkA-2 1 0 allocs/op\nBenchmarkB-2 1 0 allocs/op\n", "pkg: p\nBenchmarkA-4 1 1 allocs/op\n")
+	r, _ := judged(t, "pkg: p\nBenchmarkA-2 1 0 allocs/op\nBenchmarkB-2 1 0 allocs/op\n",
+		"pkg: p\nBenchmarkA-4 1 1 allocs/op\n")
 	r.Problems[0].Cause = "gone"
 	r.Rows[0].Resolution = 0.0005
 	r.Rows[0].Sites = []allocsite.Site{{
@@ -36,11 +38,13 @@ func TestJSONVersion1(t *testing.T) {
 		},
 		PerOp: allocsite.Amount{Allocs: 1, Bytes: 16},
 	}}
-	const want = `{"formatVersion":1,"verdict":"unusable","problems":[{"file":"f","line":3,"cause":"gone"}],"benchmarks":[` +
+	const want = `{"formatVersion":1,"verdict":"unusable",` +
+		`"problems":[{"file":"f","line":3,"cause":"gone"}],"benchmarks":[` +
 		`{"package":"p","name":"BenchmarkA-4","oldName":"BenchmarkA-2","status":"regressed",` +
 		`"measures":[{"unit":"allocs/op","old":0,"new":1,"status":"regressed"}],` +
 		`"sites":[{"function":"p.f","file":"f.go","line":3,"source":"x()","via":"fmt.Sprint",` +
-		`"caller":{"function":"p.g","file":"g.go","line":4},"atLeast":true,"perOp":{"allocs":1,"bytes":16}}],"resolution":0.0005},` +
+		`"caller":{"function":"p.g","file":"g.go","line":4},"atLeast":true,` +
+		`"perOp":{"allocs":1,"bytes":16}}],"resolution":0.0005},` +
 		`{"package":"p","name":"BenchmarkB-2","status":"missing"}],"command":"allocgate compare a b"}` + "\n"
 	if got, err := r.JSON(); got != want {
 		t.Errorf("got %v\n%swant\n%s", err, got, want)
@@ -74,20 +78,23 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		row.Sites = make([]allocsite.Site, 50)
 	}
 	got := r.Markdown([]Fold{{"a", old.String()}, {"b", old.String()}})
-	if len(got) > 65_536 || !strings.HasPrefix(got, "## UNUSABLE") || !strings.Contains(got, "more; -format json") || !strings.HasSuffix(got, "</details>\n") {
+	if len(got) > 65_536 || !strings.HasPrefix(got, "## UNUSABLE") || !strings.Contains(got, "more; -format json") ||
+		!strings.HasSuffix(got, "</details>\n") {
 		t.Errorf("%d bytes:\n%.2000s", len(got), got)
 	}
 }
 
 func TestBenchstatPairsAcrossMachines(t *testing.T) {
-	r, current := judged(t, strings.Repeat("cpu: one\nBenchmarkA/impl=x-2 1 2 allocs/op\n", 6), strings.Repeat("cpu: two\nBenchmarkA/impl=x-8 1 3 allocs/op\n", 6))
+	r, current := judged(t, strings.Repeat("cpu: one\nBenchmarkA/impl=x-2 1 2 allocs/op\n", 6),
+		strings.Repeat("cpu: two\nBenchmarkA/impl=x-8 1 3 allocs/op\n", 6))
 	folds := Benchstat(t.Context(), r.Verdict, current, "/impl")
 	if len(folds) != 2 || !strings.Contains(folds[0].Text, "+50.00%") || !strings.Contains(folds[1].Text, " x ") {
 		t.Errorf("got %s", folds)
 	}
 
 	t.Setenv("PATH", t.TempDir())
-	if folds := Benchstat(t.Context(), r.Verdict, current, ""); len(folds) != 1 || !strings.Contains(folds[0].Text, "go install") {
+	if folds := Benchstat(t.Context(), r.Verdict, current, ""); len(folds) != 1 ||
+		!strings.Contains(folds[0].Text, "go install") {
 		t.Errorf("without benchstat, got %s", folds)
 	}
 }
@@ -95,7 +102,8 @@ func TestBenchstatPairsAcrossMachines(t *testing.T) {
 func regressedAt(t *testing.T, file, source string) Report {
 	r, _ := judged(t, "pkg: x/chi/v5\nBenchmarkMux 1 0 allocs/op\n", "pkg: x/chi/v5\nBenchmarkMux 1 1 allocs/op\n")
 	r.Rows[0].Sites = []allocsite.Site{{
-		Origin: allocsite.Origin{Position: allocsite.Position{Function: "x/chi/v5.route", File: file, Line: 3, Source: source}},
+		Origin: allocsite.Origin{Position: allocsite.Position{Function: "x/chi/v5.route", File: file, Line: 3,
+			Source: source}},
 		Causes: []allocsite.Cause{{File: "keep.go", Line: 7, Source: source, Why: "why"}},
 	}}
 	return r
@@ -106,7 +114,8 @@ func TestLinesAreAnnotatedAndLinked(t *testing.T) {
 	r.SourceURL = "https://example.com/o/r/blob/abc"
 	got := r.GitHub() + r.Markdown(nil)
 	for _, want := range []string{
-		"::error file=a b/(c)%2C%25.go,line=3,title=chi.BenchmarkMux allocates more::", "\n::warning file=keep.go,line=7,",
+		"::error file=a b/(c)%2C%25.go,line=3,title=chi.BenchmarkMux allocates more::",
+		"\n::warning file=keep.go,line=7,",
 		"](https://example.com/o/r/blob/abc/a%20b/%28c%29%2C%25.go#L3)", "/abc/keep.go#L7)", " in chi.route:",
 	} {
 		if !strings.Contains(got, want) {

@@ -62,7 +62,8 @@ func (r Repository) commit(ctx context.Context, ref string) (string, error) {
 	case r.shallow(ctx):
 		return "", fmt.Errorf("this shallow clone has no commit %q; %s", ref, deepen)
 	}
-	return "", fmt.Errorf("unknown ref %q; check the name with git branch -a, and run git fetch if it is on a remote", ref)
+	return "", fmt.Errorf("unknown ref %q; check the name with git branch -a, "+
+		"and run git fetch if it is on a remote", ref)
 }
 
 func (r Repository) shallow(ctx context.Context) bool {
