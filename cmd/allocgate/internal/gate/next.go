@@ -42,38 +42,52 @@ const (
 
 // Next returns the measurement that is still wanted of a benchmark.
 func Next(c *Counted, policy Policy) Step {
-	if !c.needsCounts(policy) {
-		return Step{}
-	}
-	tolerance, rounds := policy.Tolerance, len(c.New.Rounds)
 	switch {
-	case len(c.Old.Runs) < 2 || len(c.New.Runs) < 2:
+	case !c.needsCounts(policy):
+		return Step{}
+	case min(len(c.Old.Runs), len(c.New.Runs)) < 2:
 		return Step{Stage: Count}
-	case !c.New.Recounted && c.clearedByCount() && !c.customUnitRose():
-		return Step{}
 	case !c.New.Recounted:
-		return Step{Stage: Recount, N: confirmingN(c.commonN()), Times: max(recountRuns, len(c.New.Runs))}
-	case rounds == 0 && !c.differsOnRecount() && !c.customUnitRose():
-		return Step{}
-	case rounds == 0:
-		return Step{Stage: Confirm, N: c.New.Runs[0].N - 1, Times: firstRounds}
+		return c.nextAfterCount()
+	case len(c.New.Rounds) == 0:
+		return c.nextAfterRecount()
 	case c.inBackground():
 		return c.nextInBackground()
-	case c.busyWhenIdle() && c.New.Profiled == nil:
+	case c.mayHaveBackground():
 		return Step{Stage: Profile, N: c.profilingN(), Times: firstRounds}
 	}
+	return c.nextAfterRounds(policy.Tolerance)
+}
 
-	confirm := Step{Stage: Confirm, N: c.New.Rounds[0].Short.N, Times: enoughRounds - rounds%enoughRounds}
+func (c *Counted) nextAfterCount() Step {
+	if c.clearedByCount() && !c.customUnitRose() {
+		return Step{}
+	}
+	return Step{Stage: Recount, N: confirmingN(c.commonN()), Times: max(recountRuns, len(c.New.Runs))}
+}
+
+func (c *Counted) nextAfterRecount() Step {
+	if c.differsOnRecount() || c.customUnitRose() {
+		return Step{Stage: Confirm, N: c.New.Runs[0].N - 1, Times: firstRounds}
+	}
+	return Step{}
+}
+
+// nextAfterRounds stops early only on a plain rise, or on no sign of one. It goes
+// past enoughRounds only for a large rise that noise still hides.
+func (c *Counted) nextAfterRounds(tolerance float64) Step {
+	rounds := len(c.New.Rounds)
+	moreRounds := Step{Stage: Confirm, N: c.New.Rounds[0].Short.N, Times: enoughRounds - rounds%enoughRounds}
 	mayRise := c.anyChange(change.mayRise, tolerance) || c.customUnitRose() || c.roseExactlyOnRecount()
 	switch {
 	case c.anyChange(change.plainlyRose, tolerance):
 		return c.nextForLines()
 	case rounds < enoughRounds && mayRise:
-		return confirm
+		return moreRounds
 	case c.anyChange(change.rose, tolerance):
 		return c.nextForLines()
-	case rounds < mostRounds && c.anyChange(change.largeButUnproven, tolerance):
-		return confirm
+	case rounds < mostRounds && c.anyChange(change.isLarge, tolerance):
+		return moreRounds
 	}
 	return Step{}
 }
@@ -91,11 +105,14 @@ func (c *Counted) commonN() int {
 	return int(min(float64(c.New.Runs[0].N-1), times*float64(old.N-1)))
 }
 
+// confirmingN lengthens a short run by up to 2.5 times, toward confirmN. An operation
+// so slow that it ran only once or twice is left at that.
 func confirmingN(n int) int {
 	if n <= 2 {
 		return n
 	}
-	return int(inThousands(float64(max(n, min((n*confirmN+FineN-1)/FineN, confirmN)))))
+	longer := min(math.Ceil(float64(n)*confirmN/FineN), confirmN)
+	return int(inThousands(max(float64(n), longer)))
 }
 
 // inThousands rounds a long run up, so that one in 1,000 comes out exact.
@@ -106,8 +123,10 @@ func inThousands(n float64) float64 {
 	return 1000 * math.Ceil(n/1000)
 }
 
-func (c *Counted) busyWhenIdle() bool {
-	return min(c.Old.IdleAllocs, c.New.IdleAllocs) >= fewAllocations
+// mayHaveBackground says that both sides allocate while the benchmark stands still,
+// and that no profile has yet shown where.
+func (c *Counted) mayHaveBackground() bool {
+	return min(c.Old.IdleAllocs, c.New.IdleAllocs) >= fewAllocations && c.New.Profiled == nil
 }
 
 func (c *Counted) nextInBackground() Step {
@@ -150,6 +169,8 @@ func (c *Counted) longestProfile() float64 {
 	return min(ch.n, mostProfiledAllocations*ch.n/max(ch.new.median(), 1))
 }
 
+// profilesMissTheRise says that the profiles show under half of a proven rise, as
+// when it starts later than they end.
 func (c *Counted) profilesMissTheRise() bool {
 	return slices.ContainsFunc(metrics, func(m metric) bool {
 		total := func(side *Counts) float64 {

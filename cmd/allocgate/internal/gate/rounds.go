@@ -118,9 +118,9 @@ func (ch change) mayRise(tolerance float64) bool {
 
 func (ch change) medianRise() float64 { return ch.new.median() - ch.old.median() }
 
-// largeButUnproven says that a statistical test would fail it, given more rounds.
-func (ch change) largeButUnproven(tolerance float64) bool {
-	return !ch.rose(tolerance) && ch.counts(ch.medianRise(), ch.old.median(), max(tolerance, largeRise))
+// isLarge says that a statistical test would fail it, given enough rounds.
+func (ch change) isLarge(tolerance float64) bool {
+	return ch.counts(ch.medianRise(), ch.old.median(), max(tolerance, largeRise))
 }
 
 func (c *Counted) anyChange(is func(change, float64) bool, tolerance float64) bool {
@@ -137,26 +137,28 @@ func (r *Row) addCounts(c *Counted, tolerance float64) {
 	for _, m := range metrics {
 		counted := c.measure(m, tolerance)
 		column := r.measure(m.column)
-		switch {
-		case column.Status != Regressed && column.Status != Improved:
-			column.Status = Unchanged
-		case column.Status == counted.Status:
-		case column.Status == Regressed && c.setUpGrew(m):
-			column.Status = SetUp
-		default:
-			column.Status = Unchanged
-		}
+		column.Status = columnStatus(column.Status, counted.Status, c.setUpGrew(m))
 		r.Measures = append(r.Measures, counted)
 	}
-	if tolerated := r.measure(CountedAllocs).Old * tolerance; tolerated > 0 {
-		r.Resolution += tolerated
-	}
+	r.Resolution += r.measure(CountedAllocs).Old * tolerance
 	switch {
 	case r.measure(CountedAllocs).Status == Regressed:
 		r.Sites = c.Sites.InAllocs
 	case r.measure(CountedBytes).Status == Regressed:
 		r.Sites = c.Sites.InBytes
 	}
+}
+
+// columnStatus keeps a column's rise or fall only if the exact count has it too.
+func columnStatus(column, counted Status, setUpGrew bool) Status {
+	moved := column == Regressed || column == Improved
+	switch {
+	case moved && column == counted:
+		return column
+	case column == Regressed && setUpGrew:
+		return SetUp
+	}
+	return Unchanged
 }
 
 func (c *Counted) setUpGrew(m metric) bool {
