@@ -145,6 +145,29 @@ func TestJudge(t *testing.T) {
 			want: "regression: regressed"},
 		{old: "A=8336:9,8336:10,8335:9,8335:10", new: "A=8336:10,8337:11,8336:10,8337:10", want: "pass: unsteady"},
 		{old: "A=8336:9,8336:11,8335:9,8335:10", new: "A=8352:10,8351:11,8351:10,8352:10", want: "pass: unsteady"},
+		{old: "A=8336:9,8336:8,8335:10,8335:10", new: "A=8352:10,8351:11,8351:10,8352:10", want: "pass: unsteady"},
+		{old: "A=8336:9,8336:10,8335:9,8335:10", new: "A=8352:10,8351:12,8351:11,8352:10", want: "pass: unsteady"},
+		{old: "A=8336:9,8336:10,8335:9,8335:10", new: "A=8352:9,8351:10,8351:10,8352:9", want: "pass: unsteady"},
+		{old: "A=8336:9,8336:10,8335:9,8335:10", new: "A=8352:10,8351:11,8351:10,8352:10",
+			policy: Policy{Tolerance: 0.2}, want: "pass: unsteady"},
+		{old: "A=8336:9", new: "A=8352:9", want: "pass: unchanged"},
+		{old: "os:a A=5,5", new: "os:a A=5,5 os:a A=7,7", want: "unusable: unsteady"},
+		{old: "os:a A=5,5", new: "os:a A=5,5,5 os:a A=5,5,5 os:a A=7,7,7", want: "unusable: unsteady"},
+		{old: "os:a A=5,5", new: "os:a A=5 os:a A=5 os:a A=7 os:a A=7", want: "pass: unsteady"},
+		{old: "A=5,5", new: "A=5,7", want: "pass: unsteady"},
+		{old: "A=5,6,5,6,5,6", new: "A=5,6,5,8,9,8", want: "pass: unsteady"},
+		{old: "A=5,5,5", new: "A=5,5,5,6,6,6", want: "pass: unsteady"},
+		{old: "os:a A=0 os:b A=5", new: "os:b A=5", want: "unusable: missing, unchanged"},
+		{old: "os:a A=5", new: "os:a A=5 os:b A=9", want: "pass: unchanged, new"},
+		{old: "A=1 pkg:p B=1", new: "pkg:q A=1 B=1", want: "unusable: missing, missing, new, new"},
+		{old: "A=1", new: "pkg:p A=1 pkg:q A=9", want: "unusable: missing, new, new"},
+		{old: "pkg:p A-2=1 pkg:q B=1", new: "pkg:p A-8=1 pkg:q B=1", want: "pass: unchanged, unchanged"},
+		{old: "pkg:p A-2=1 A/x-2=1 pkg:q B=1", new: "pkg:p A-8=1 A/x-8=1 pkg:q B=1",
+			want: "pass: unchanged, unchanged, unchanged"},
+		{old: "pkg:p W/wait-100=1 pkg:q B=1", new: "pkg:p W/wait-200=1 pkg:q B=1",
+			want: "unusable: missing, unchanged, new"},
+		{old: "Sum256=1", new: "Sum512=1", want: "unusable: missing, new"},
+		{old: "A/x-=1", new: "A/x=1", want: "unusable: missing, new"},
 		{old: "pkg:x/p/v2 A/a=1 B=1", new: "pkg:x/p/v2 A/a=2 B=2", policy: accept("p.BenchmarkA"),
 			want: "regression: accepted, regressed"},
 		{old: "pkg:p A=1", new: "pkg:p A=2", policy: accept("q.BenchmarkA"), want: "regression: regressed"},
@@ -168,17 +191,58 @@ func TestJudge(t *testing.T) {
 	}
 }
 
-func TestFewerIterationsMayExplainARise(t *testing.T) {
-	for bytes, want := range map[float64]bool{1: true, 64: false} {
-		side := func(iterations int, bytes float64) *benchlog.Log {
-			return &benchlog.Log{Benchmarks: []*benchlog.Benchmark{{
-				Name: "BenchmarkA", FewestIterations: iterations, MostIterations: iterations,
-				Units: []benchlog.Unit{{Name: benchlog.BytesUnit, Samples: samples{bytes}}},
-			}}}
+func TestARowNamesItsPlatformOnlyAmongSeveral(t *testing.T) {
+	for words, want := range map[string]string{"os:a A=1": "", "os:a A=1 os:b A=1": "a/amd64"} {
+		log := logOf(t, "log", words)
+		if got := Judge(Evidence{Old: log, New: log}, Policy{}).Rows[0].Platform; got != want {
+			t.Errorf("%q: got %q, want %q", words, got, want)
 		}
-		if got := Judge(Evidence{Old: side(2000, 0), New: side(1000, bytes)},
-			Policy{}).Rows[0].MaybeSetUp; got != want {
-			t.Errorf("0 to %v B/op: MaybeSetUp is %v", bytes, got)
+	}
+}
+
+func TestAProblemNamesItsCause(t *testing.T) {
+	filter := func(pattern string) Policy { return Policy{Filter: regexp.MustCompile(pattern)} }
+	for _, c := range []struct {
+		old, new   string
+		policy     Policy
+		file, want string
+	}{
+		{old: "A=1", new: "A", file: "new", want: "lacks allocs/op, which the baseline has; run go test with -benchmem"},
+		{old: "A=8:1", new: "A=1", file: "new", want: "lacks B/op, which the baseline has; run go test with -benchmem"},
+		{old: "A", new: "A", file: "old", want: "no benchmark has allocation columns"},
+		{old: "A", new: "A", policy: filter("A"), file: "old", want: "no benchmark has allocation columns"},
+		{old: "A=1", new: "A=1", policy: filter("Typo"), want: "matches no benchmark"},
+		{old: "A=1", new: "B=1", policy: Policy{AllowRemoved: regexp.MustCompile(".")}, want: "on both sides, so nothing"},
+		{old: "A=10,10,10,0,0,0", new: "A=3,3,3", file: "old", want: "disagree, 10 and then 0 allocs/op"},
+	} {
+		v := Judge(Evidence{Old: logOf(t, "old", c.old), New: logOf(t, "new", c.new)}, c.policy)
+		if len(v.Problems) != 1 || v.Problems[0].File != c.file || !strings.Contains(v.Problems[0].Cause, c.want) {
+			t.Errorf("%q against %q: got %v, want %q in file %q", c.new, c.old, v.Problems, c.want, c.file)
+		}
+	}
+	if v := Judge(Evidence{}, Policy{}); !strings.Contains(fmt.Sprint(v.Problems), "nothing was gated") {
+		t.Errorf("with no evidence: %v", v.Problems)
+	}
+}
+
+func TestFewerIterationsMayExplainARise(t *testing.T) {
+	side := func(iterations int, bytes float64) *benchlog.Log {
+		return &benchlog.Log{Benchmarks: []*benchlog.Benchmark{{
+			Name: "BenchmarkA", FewestIterations: iterations, MostIterations: iterations,
+			Units: []benchlog.Unit{{Name: benchlog.BytesUnit, Samples: samples{bytes}}},
+		}}}
+	}
+	for name, c := range map[string]struct {
+		old, new *benchlog.Log
+		want     bool
+	}{
+		"the same total":      {side(2000, 0), side(1000, 1), true},
+		"a larger total":      {side(2000, 0), side(1000, 64), false},
+		"no rise":             {side(2000, 5), side(1000, 5), false},
+		"the same iterations": {side(1000, 0), side(1000, 0.5), false},
+	} {
+		if got := Judge(Evidence{Old: c.old, New: c.new}, Policy{}).Rows[0].MaybeSetUp; got != c.want {
+			t.Errorf("%s: MaybeSetUp is %v", name, got)
 		}
 	}
 }
@@ -186,6 +250,7 @@ func TestFewerIterationsMayExplainARise(t *testing.T) {
 func TestParseAcceptances(t *testing.T) {
 	for _, c := range []struct{ text, base, want string }{
 		{"# note\n\nBenchmarkA\tsee #12 # note\r\n", "", "[{BenchmarkA see #12 3}] <nil>"},
+		{"\ufeffBenchmarkA old", "BenchmarkA old", "[] <nil>"},
 		{"BenchmarkA  old\r\np.BenchmarkB new\r\n", "BenchmarkA old\n", "[{p.BenchmarkB new 2}] <nil>"},
 		{"BenchmarkA again\nBenchmarkA again", "BenchmarkA again", "[{BenchmarkA again 2}] <nil>"},
 		{"BenchmarkA # no reason", "", ":1: BenchmarkA needs a reason"},
