@@ -82,6 +82,10 @@ func TestAloneChecksConclusively(t *testing.T) {
 	race.Check(t, loopNamed(t, chosenSpecimen(t)), race.Conclusive(), race.Except("safe-to-share"))
 }
 
+func TestAloneChecksSharing(t *testing.T) {
+	race.Check(t, loopNamed(t, chosenSpecimen(t)), race.Conclusive())
+}
+
 func TestAloneChecksInParallel(t *testing.T) {
 	loop := loopNamed(t, chosenSpecimen(t))
 	t.Parallel()

@@ -7,6 +7,13 @@ import (
 	"github.com/retrylab/retrylab/race/internal/drive"
 )
 
+func withoutDetector(texts ...string) []string {
+	if drive.RaceDetector {
+		return nil
+	}
+	return texts
+}
+
 func TestWhatTheUserSees(t *testing.T) {
 	for _, c := range []struct {
 		test, specimen string
@@ -38,6 +45,10 @@ func TestWhatTheUserSees(t *testing.T) {
 		{test: "TestAloneChecks", specimen: "never-calls-op", shows: []string{
 			"never calls op", "--- SKIP: TestAloneChecks/sane-waits", "inconclusive: no series got that far",
 		}},
+		// Only -race can settle safe-to-share, so the rerun has it.
+		{test: "TestAloneChecksSharing", specimen: "plain", passes: drive.RaceDetector, shows: withoutDetector(
+			"rerun: go test -count=1 -race -run '^TestAloneChecksSharing$/^safe-to-share$'",
+		)},
 		{test: "TestAloneChecks", specimen: "injected-clock", passes: true, shows: []string{"give it the real clock"}},
 
 		{test: "TestAloneChecksConclusively", specimen: "injected-clock", shows: []string{

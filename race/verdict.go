@@ -79,7 +79,7 @@ func (c check) report(t *testing.T) {
 			t.Helper()
 			switch {
 			case v.Outcome == Fail:
-				t.Errorf("%s\nrerun: %s", v.Detail, rerunCommand(t))
+				t.Errorf("%s\nrerun: %s", v.Detail, rerunCommand(t, v.Rule))
 			case v.Outcome == Inconclusive:
 				t.Skip("inconclusive: " + v.Detail)
 			case v.Detail != "":
@@ -98,9 +98,9 @@ func (c check) endUndecided(t *testing.T, why string) {
 	t.Skip("inconclusive: " + why)
 }
 
-func rerunCommand(t *testing.T) string {
+func rerunCommand(t *testing.T, rule string) string {
 	words := []string{"go", "test", "-count=1"}
-	if drive.RaceDetector {
+	if drive.RaceDetector || rule == rules.SafeToShare {
 		words = append(words, "-race")
 	}
 	pkg := "."
