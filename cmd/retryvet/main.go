@@ -11,6 +11,8 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/retrylab/retrylab/cmd/retryvet/analyzer"
 )
@@ -41,6 +43,10 @@ func runCommand(args []string) int {
 	}
 	if err := flags.Parse(args); err != nil || flags.NArg() == 0 {
 		flags.Usage()
+		return exitUsage
+	}
+	if i := slices.IndexFunc(flags.Args(), func(arg string) bool { return strings.HasPrefix(arg, "-") }); i >= 0 {
+		fmt.Fprintf(os.Stderr, "retryvet: put %s before the packages\n", flags.Arg(i))
 		return exitUsage
 	}
 

@@ -102,6 +102,7 @@ func TestExitCodes(t *testing.T) {
 		{"example/absent/...", 1, "matched no packages"},
 		{"", 2, "Usage"},
 		{"-typo ./clean", 2, "-typo"},
+		{"./clean -ties", 2, "put -ties before the packages"},
 	} {
 		got := run(t, retryvet, strings.Fields(c.args)...)
 		if got.exitCode != c.exitCode || !strings.Contains(got.stderr, c.stderr) {
