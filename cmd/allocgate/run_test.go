@@ -193,7 +193,8 @@ func TestRunAcceptsARiseOnce(t *testing.T) {
 		"\ufeffBenchmarkAgain an earlier rise\r\n# Why\r\n"+
 			"m.BenchmarkOp kept for the audit log\r\nBenchmarkOld renamed\r\n")
 	r.gate(exitRegression, quick).says("in 1 of 2 gated", "m.BenchmarkAgain <the reason>",
-		"m.BenchmarkOp-2: kept for the audit log", "m.BenchmarkOld-2: renamed").never("an earlier rise")
+		"m.BenchmarkOp-2: kept for the audit log", "m.BenchmarkOld-2: renamed",
+		"accepted   m.BenchmarkOp-2").never("an earlier rise")
 }
 
 func TestCompareReadsRealOutputAndLocates(t *testing.T) {

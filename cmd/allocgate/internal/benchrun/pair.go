@@ -34,7 +34,7 @@ func (p *pair) gather(ctx context.Context) error {
 	if err := p.count(ctx); err != nil {
 		return err
 	}
-	for look := 2; ; look++ {
+	for {
 		steps := map[*benchmark]gate.Step{}
 		for _, b := range p.benchmarks {
 			if next := gate.Next(&b.Counted, p.Policy); next.Stage != gate.Done {
@@ -44,7 +44,7 @@ func (p *pair) gather(ctx context.Context) error {
 		if len(steps) == 0 {
 			return nil
 		}
-		p.Progress(fmt.Sprintf("  look %d, at %d of %d benchmark(s)", look, len(steps), len(p.benchmarks)))
+		p.Progress(fmt.Sprintf("  measuring %d of %d benchmark(s) again", len(steps), len(p.benchmarks)))
 		if err := p.take(ctx, steps); err != nil {
 			return err
 		}

@@ -19,7 +19,11 @@ func cellsOf(row *gate.Row) []cells {
 	var table []cells
 	for _, m := range row.Measures {
 		if m.Status != gate.Unchanged && m.Status != gate.NotGated {
-			table = append(table, cells{string(m.Status), "", m.Unit, number(m.Old), number(m.New), difference(m)})
+			status := m.Status
+			if status == gate.Regressed && row.Status == gate.Accepted {
+				status = gate.Accepted
+			}
+			table = append(table, cells{string(status), "", m.Unit, number(m.Old), number(m.New), difference(m)})
 		}
 	}
 	if len(table) == 0 || row.Status == gate.Missing || row.Status == gate.Removed {
