@@ -13,7 +13,7 @@ import (
 var pages = []string{"../../README.md", "../checking-your-loop.md", "../checking-an-http-client.md"}
 
 func TestEverySnippetIsCompiledHere(t *testing.T) {
-	compiled := read(t, "loops_test.go") + read(t, "http_test.go")
+	compiled := read(t, "loops_test.go") + read(t, "http_test.go") + read(t, "backoff_test.go")
 	for _, page := range pages {
 		for _, snippet := range blocks(t, page, "go") {
 			if !strings.Contains(compiled, snippet) {

@@ -22,7 +22,11 @@ var azureCore = client{
 		setUp: "`runtime.NewPipeline`, on which the Azure SDK's clients are built, with no retry options.",
 		faults: []matrix.Fault{
 			repeatsAnyMethod("runtime/policy_retry.go, retryPolicy.Do"),
-			readsOneDateForm("internal/shared/shared.go, RetryAfter"),
+			{
+				Rule:  "retry-after",
+				Where: "internal/shared/shared.go, RetryAfter",
+				What:  "it does not read the two obsolete forms of date that RFC 9110 has it accept.",
+			},
 		},
 	},
 	tuned: form{

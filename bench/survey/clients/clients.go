@@ -49,14 +49,6 @@ func repeatsAnyMethod(where string) matrix.Fault {
 	return matrix.Fault{Rule: unsafeRepeat, Where: where, What: "it retries whatever the method."}
 }
 
-func readsOneDateForm(where string) matrix.Fault {
-	return matrix.Fault{
-		Rule:  "retry-after",
-		Where: where,
-		What:  "it reads seconds and the usual date, but not the two obsolete forms that RFC 9110 also has it accept.",
-	}
-}
-
 // request is what a client is asked to send.
 type request struct {
 	name, method, body, key string

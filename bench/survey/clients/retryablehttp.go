@@ -18,7 +18,12 @@ var retryableHTTP = client{
 		setUp: "`NewClient`, with its log off.",
 		faults: []matrix.Fault{
 			repeatsAnyMethod("client.go, baseRetryPolicy"),
-			readsOneDateForm("client.go, parseRetryAfterHeader"),
+			{
+				Rule:  "retry-after",
+				Where: "client.go, parseRetryAfterHeader",
+				What: "it does not read the two obsolete forms of date that RFC 9110 has it accept, " +
+					"and a huge number of seconds overflows into no wait at all.",
+			},
 		},
 	},
 	tuned: form{
