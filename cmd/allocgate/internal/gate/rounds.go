@@ -105,10 +105,11 @@ func (ch change) plainlyRose(tolerance float64) bool {
 	return ch.rose(tolerance) && min(ch.new.least()-ch.old.most(), ch.warm.rise()) > plainMargin*noise
 }
 
-// fell leaves out a trifle, which is no news.
+// fell leaves out a trifle, which is no news, and strays that only the rounds show.
 func (ch change) fell(tolerance float64) bool {
 	fall := ch.old.provenRise(ch.new)
-	return ch.counts(fall, ch.new.median(), tolerance) && ch.nearsThePromise(fall)
+	recountAgrees := ch.warm.n == 0 || -ch.warm.rise() >= fall/2
+	return ch.counts(fall, ch.new.median(), tolerance) && ch.nearsThePromise(fall) && recountAgrees
 }
 
 // mayRise says that more rounds might prove a rise.

@@ -46,6 +46,10 @@ func TestStatusOfRounds(t *testing.T) {
 	}{
 		"only the new side":     {nil, counted(0, 0), Added},
 		"a fall":                {sixOf(1000), sixOf(900), Improved},
+		"a fall in cold rounds": {sixOf(1000), steady(1000).rounds(times(6, 900)...), Unchanged},
+		"a fall beside a background": {
+			sixOf(0).profiled(1000, 6, 2).withBackground(), sixOf(0).profiled(1000, 6, 1).withBackground(), Improved,
+		},
 		"a trifling fall":       {sixOf(1000), sixOf(990), Unchanged},
 		"a few, in cold rounds": {sixOf(0), steady(0).rounds(times(mostRounds, 10)...), Unsteady},
 		// A longest profile ends the search for lines.
