@@ -35,7 +35,7 @@ const (
 	firstRounds = 2 // enough to see that nothing rose
 	mostRounds  = 3 * enoughRounds
 	confirmN    = 5000 // one allocation in 1,000 then stands above fewAllocations
-	// Recording takes about a microsecond an allocation.
+	// Recording takes 1 to 10 µs an allocation, by the depth of its stack.
 	profiledAllocations     = 50_000
 	mostProfiledAllocations = 3_000_000
 )
