@@ -24,7 +24,9 @@ FAULTY := /race/internal/specimen$$|/internal/executor/mutants$$
 SPECIMEN_TESTS := ^Test(Client)?Specimens$$
 SAVING = RETRYLAB_EVIDENCE="$(CURDIR)/$(OUT)"
 
-GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+GOLANGCI_VERSION := 2.12.2
+GOLANGCI_HOME := $(BIN)/golangci-lint-$(GOLANGCI_VERSION)
+GOLANGCI_LINT := $(GOLANGCI_HOME)/bin/golangci-lint
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
 # $(call rounds,BINARY,FLAGS,FILE) runs all the benchmarks once in each round, so
@@ -35,7 +37,7 @@ rounds = rm -f $(3); i=0; while [ $$i -lt $(ROUNDS) ]; do i=$$((i + 1)); \
 passed = [ "$$(grep -c '^PASS$$' $(1))" -eq $(ROUNDS) ] || { tail $(1); exit 1; }
 usable = $(BIN)/allocgate compare $(1) $(1) > /dev/null || $(BIN)/allocgate compare $(1) $(1)
 
-lint-module = cd $(1) && go build ./... && go vet ./... && "$(CURDIR)/$(BIN)/golangci-lint" run ./... && \
+lint-module = cd $(1) && go build ./... && go vet ./... && "$(CURDIR)/$(GOLANGCI_LINT)" run ./... && \
 	"$(CURDIR)/$(BIN)/retryvet" $$(go list ./... | grep -Ev '$(FAULTY)')
 
 .NOTPARALLEL:
@@ -132,12 +134,17 @@ lint: linters ## build, vet, golangci-lint, retryvet and actionlint
 	$(call lint-module,cmd/retryvet)
 	$(call lint-module,bench/survey)
 	$(call lint-module,docs/recipes)
-	$(BIN)/golangci-lint run --build-tags race ./race/...
+	$(GOLANGCI_LINT) run --build-tags race ./race/...
 	$(BIN)/actionlint .github/workflows/*.yml
 
-linters:
-	GOBIN="$(CURDIR)/$(BIN)" go install $(GOLANGCI_LINT)
+linters: $(GOLANGCI_LINT)
 	GOBIN="$(CURDIR)/$(BIN)" go install $(ACTIONLINT)
+
+# It takes minutes to compile, so where micromamba is installed it comes ready built.
+$(GOLANGCI_LINT):
+	command -v micromamba && micromamba create -y -q -p "$(CURDIR)/$(GOLANGCI_HOME)" \
+		--override-channels -c conda-forge golangci-lint=$(GOLANGCI_VERSION) || \
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)
 
 out:
 	@mkdir -p $(OUT)
