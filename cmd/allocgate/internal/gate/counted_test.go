@@ -207,6 +207,7 @@ func TestStatedResolutionIsTrue(t *testing.T) {
 		{model{perOp: 7, n: FineN, time: 340 * time.Microsecond}, FineN / 3, false},
 		{model{perOp: 7, n: 100}, 30, false},
 		{model{perOp: 7, n: 3}, 1, false},
+		{model{perOp: 7, n: 300, time: 2 * time.Millisecond}, 2, false},
 		{model{perOp: 7, strays: samples{0, 31, 17, 52, 8, 44, 23}}, 10_000, false},
 	} {
 		same, _ := gather(t, c.model, c.model, Policy{})

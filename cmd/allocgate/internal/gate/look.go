@@ -25,6 +25,8 @@ const (
 	// load. The next run may be this many times shorter.
 	fineTime   = 250 * time.Microsecond
 	loadMargin = 4
+	// Past slowTime, a busy machine may run only a few operations.
+	slowTime = 500 * time.Microsecond
 )
 
 // metric is allocations or bytes.
@@ -99,11 +101,15 @@ func (l look) resolution() float64 {
 func (c *Counted) resolution() float64 {
 	l, run := c.look(allocsMetric), c.New.Runs[0]
 	perOp := min(c.New.Once.Time, run.Time/time.Duration(run.N))
-	if l.n >= FineN && perOp <= fineTime {
-		return l.resolution()
-	}
 	// One more in every operation shows in a run of any length.
-	return min(loadMargin*l.resolution(), max(l.resolution(), 1))
+	atAnyLength := max(l.resolution(), 1)
+	switch {
+	case l.n >= FineN && perOp <= fineTime:
+		return l.resolution()
+	case l.n < FineN && perOp > slowTime:
+		return atAnyLength
+	}
+	return min(loadMargin*l.resolution(), atAnyLength)
 }
 
 func (l look) same() bool {

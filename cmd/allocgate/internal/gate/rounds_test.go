@@ -3,6 +3,7 @@ package gate
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
 )
@@ -132,6 +133,18 @@ func TestResolutionAllowsForABackgroundAndATolerance(t *testing.T) {
 	c := &Counted{Old: steady(20 * literalN), New: steady(20 * literalN)}
 	if got := judgeCounted(c, Policy{Tolerance: 0.1}).Rows[0].Resolution; got != 2.001 {
 		t.Errorf("with a tolerance of 2 allocations: %v", got)
+	}
+}
+
+func TestASlowOperationGetsAFineResolutionOnlyFromALongRun(t *testing.T) {
+	for want, m := range map[float64]model{
+		1:     {n: 1000, time: time.Millisecond},
+		0.008: {n: 1000, time: 400 * time.Microsecond},
+		0.004: {n: FineN, time: time.Millisecond},
+	} {
+		if c, _ := gather(t, m, m, Policy{}); c.resolution() != want {
+			t.Errorf("%d operations of %v: got %v, want %v", m.n, m.time, c.resolution(), want)
+		}
 	}
 }
 
