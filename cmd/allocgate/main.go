@@ -78,16 +78,13 @@ func (c console) main(ctx context.Context, args []string) int {
 		locate(ctx, o, &report)
 	}
 
-	text, err := render(ctx, report, evidence.New, o)
+	doc := render(ctx, report, evidence.New, o)
 	if ctx.Err() != nil {
 		// Half a run is no reason to replace an earlier report.
 		report.Verdict, o.output = unusable(errors.New("interrupted")), ""
-		text, err = render(ctx, report, nil, o)
+		doc = render(ctx, report, nil, o)
 	}
-	if err == nil {
-		err = c.write(text, report, o)
-	}
-	if err != nil {
+	if err := c.write(doc, report, o); err != nil {
 		c.say(err.Error())
 		return exitUnusable
 	}

@@ -62,35 +62,44 @@ func isLog(path string) bool {
 	return err == nil && len(log.Benchmarks) > 0
 }
 
-func render(ctx context.Context, report gatereport.Report, current *benchlog.Log, o *options) (string, error) {
-	switch o.format {
-	case "markdown":
-		return report.Markdown(gatereport.Benchstat(ctx, report.Verdict, current, o.col)), nil
-	case "json":
-		return report.JSON()
-	case "github":
-		return report.GitHub(), nil
+// document writes a report in one format.
+type document func(io.Writer) error
+
+func fromText(text string) document {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
 	}
-	return report.Text(), nil
 }
 
-func (c console) write(text string, report gatereport.Report, o *options) (err error) {
+func render(ctx context.Context, report gatereport.Report, current *benchlog.Log, o *options) document {
+	switch o.format {
+	case "markdown":
+		return fromText(report.Markdown(gatereport.Benchstat(ctx, report.Verdict, current, o.col)))
+	case "json":
+		return report.WriteJSON
+	case "github":
+		return fromText(report.GitHub())
+	}
+	return fromText(report.Text())
+}
+
+func (c console) write(doc document, report gatereport.Report, o *options) (err error) {
 	if out, _ := os.Stat(o.output); o.output != "" && !isOpenAs(out, c.stdout) {
-		if err = save(o.output, text); err != nil {
+		if err = save(o.output, doc); err != nil {
 			err = fmt.Errorf("writing %s: %w", o.output, err)
 		}
-		text = report.Text()
+		doc = fromText(report.Text())
 	}
-	_, printErr := io.WriteString(c.stdout, text)
-	return errors.Join(err, printErr)
+	return errors.Join(err, doc(c.stdout))
 }
 
 // save replaces a file only once the new one is whole. It appends to a pipe, a
 // device or a job summary, which other commands write to as well.
-func save(path, text string) error {
+func save(path string, doc document) error {
 	earlier, err := os.Stat(path)
 	if path == os.Getenv("GITHUB_STEP_SUMMARY") || err == nil && !earlier.Mode().IsRegular() {
-		return writeFile(path, os.O_APPEND, 0o644, text)
+		return writeFile(path, os.O_APPEND, 0o644, doc)
 	}
 	mode := fs.FileMode(0o644)
 	if err == nil {
@@ -101,17 +110,16 @@ func save(path, text string) error {
 	}
 	draft := filepath.Join(filepath.Dir(path), ".allocgate-"+rand.Text())
 	defer os.Remove(draft) //nolint:errcheck // It is gone if all went well.
-	if err := writeFile(draft, os.O_EXCL, mode, text); err != nil {
+	if err := writeFile(draft, os.O_EXCL, mode, doc); err != nil {
 		return err
 	}
 	return os.Rename(draft, path)
 }
 
-func writeFile(path string, flag int, mode fs.FileMode, text string) error {
+func writeFile(path string, flag int, mode fs.FileMode, doc document) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|flag, mode)
 	if err != nil {
 		return err
 	}
-	_, err = f.WriteString(text)
-	return cmp.Or(err, f.Close())
+	return cmp.Or(doc(f), f.Close())
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,6 +27,31 @@ func judged(t *testing.T, old, current string) (Report, *benchlog.Log) {
 }
 
 // Stored verdicts must keep their meaning: this text may gain fields, and no more.
+func jsonOf(t *testing.T, r Report) string {
+	var text strings.Builder
+	if err := r.WriteJSON(&text); err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
+}
+
+// largestWrite is a writer that keeps only the size of the largest piece.
+type largestWrite int
+
+func (l *largestWrite) Write(p []byte) (int, error) {
+	*l = max(*l, largestWrite(len(p)))
+	return len(p), nil
+}
+
+func TestJSONIsNeverHeldWhole(t *testing.T) {
+	row := &gate.Row{New: &benchlog.Benchmark{Name: "BenchmarkA"}, Status: gate.Added}
+	r := Report{Verdict: &gate.Verdict{Rows: slices.Repeat([]*gate.Row{row}, 10_000)}}
+	var largest largestWrite
+	if err := r.WriteJSON(&largest); err != nil || largest > 64<<10 {
+		t.Errorf("a write of %d bytes, and %v", largest, err)
+	}
+}
+
 func TestJSONVersion1(t *testing.T) {
 	r, _ := judged(t, "pkg: p\nBenchmarkA-2 1 0 allocs/op\nBenchmarkB-2 1 0 allocs/op\n",
 		"pkg: p\nBenchmarkA-4 1 1 allocs/op\n")
@@ -46,8 +72,8 @@ func TestJSONVersion1(t *testing.T) {
 		`"caller":{"function":"p.g","file":"g.go","line":4},"atLeast":true,` +
 		`"perOp":{"allocs":1,"bytes":16}}],"resolution":0.0005},` +
 		`{"package":"p","name":"BenchmarkB-2","status":"missing"}],"command":"allocgate compare a b"}` + "\n"
-	if got, err := r.JSON(); got != want {
-		t.Errorf("got %v\n%swant\n%s", err, got, want)
+	if got := jsonOf(t, r); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
 
@@ -129,7 +155,7 @@ func TestSourceIsNoCommand(t *testing.T) {
 	r := regressedAt(t, "f.go", planted)
 	r.Command, r.Notes = "allocgate \n"+planted, []string{planted}
 	r.Problems = []*benchlog.Problem{{Cause: "x\n" + planted}}
-	asJSON, _ := r.JSON()
+	asJSON := jsonOf(t, r)
 	active := regexp.MustCompile(`(?m)^\s*::error::|##\[|[\x1b\x9b\r]`)
 	for _, got := range []string{r.Text(), r.Markdown(nil), r.GitHub(), asJSON} {
 		if found := active.FindString(got); found != "" || !strings.Contains(got, "planted") {
