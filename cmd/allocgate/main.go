@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"sync"
 	"syscall"
 
@@ -33,7 +34,12 @@ var exitCodes = map[gate.Outcome]int{gate.Pass: exitPass, gate.Regression: exitR
 
 var endingSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE}
 
+// heapTarget makes the collector work harder near it. The largest logs that are
+// accepted then fit a 4 GB address space, of which the runtime reserves a third.
+const heapTarget = 2 << 30
+
 func main() {
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), heapTarget)) // -1 reads the limit from GOMEMLIMIT.
 	os.Exit(console{os.Stdin, os.Stdout, os.Stderr}.main(context.Background(), os.Args[1:]))
 }
 
