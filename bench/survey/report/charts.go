@@ -120,6 +120,7 @@ func barChart(title, axis string, bars []bar) ([]byte, error) {
 	values.Offset = vg.Point{X: 4, Y: -3}
 	p.Add(values)
 	p.NominalY(names...)
+	p.Y.Padding = 14 // A wider fallback font must not run the names into the bars.
 	p.X.Min, p.X.Max = 0, 1.05*slices.MaxFunc(bars, byValue).value
 	p.X.Tick.Marker = plot.TickerFunc(plainTicks)
 	p.Y.Min, p.Y.Max = -0.3, float64(len(bars))-0.5
@@ -137,7 +138,7 @@ func barChart(title, axis string, bars []bar) ([]byte, error) {
 	page := draw.New(canvas)
 	page.SetColor(p.BackgroundColor)
 	page.Fill(page.Path())
-	p.Draw(draw.Crop(page, 10, -14, 8, -8))
+	p.Draw(draw.Crop(page, 10, -22, 8, -8))
 	var svg bytes.Buffer
 	_, err = canvas.WriteTo(&svg)
 	// Arial has the same widths, for readers without Liberation Sans.
