@@ -134,7 +134,7 @@ lint: linters ## build, vet, golangci-lint, retryvet and actionlint
 	$(call lint-module,cmd/retryvet)
 	$(call lint-module,bench/survey)
 	$(call lint-module,docs/recipes)
-	$(GOLANGCI_LINT) run --build-tags race ./race/...
+	GOFLAGS=-race $(GOLANGCI_LINT) run ./race/...
 	$(BIN)/actionlint .github/workflows/*.yml
 
 linters: $(GOLANGCI_LINT)
