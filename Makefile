@@ -56,6 +56,7 @@ help: ## this list
 # cache sees no change.
 test: ## the tests that do not need -race
 	go test ./...
+	go test ./cmd/allocgate/...
 	$(VET) test -count=1 ./...
 	$(SURVEY) test -count=1 ./...
 
@@ -131,6 +132,7 @@ tool-costs: out
 lint: linters ## build, vet, golangci-lint, retryvet and actionlint
 	$(VET) build -o "$(CURDIR)/$(BIN)/retryvet"
 	$(call lint-module,.)
+	$(call lint-module,cmd/allocgate)
 	$(call lint-module,cmd/retryvet)
 	$(call lint-module,bench/survey)
 	$(call lint-module,docs/recipes)

@@ -16,12 +16,13 @@ import (
 	"sync"
 	"syscall"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/acceptfile"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchrun"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gatereport"
-	"github.com/retrylab/retrylab/internal/benchlog"
-	"github.com/retrylab/retrylab/internal/shell"
 )
 
 const (
@@ -64,7 +65,7 @@ func (c console) main(ctx context.Context, args []string) int {
 	}
 	o.run.Progress = c.say
 
-	report := gatereport.Report{Command: shell.Join(append([]string{"allocgate"}, args...)...), SourceURL: sourceURL()}
+	report := gatereport.Report{Command: shellescape.QuoteCommand(append([]string{"allocgate"}, args...)), SourceURL: sourceURL()}
 	var evidence gate.Evidence
 	if o.command == "compare" {
 		evidence, err = c.readLogs(o)

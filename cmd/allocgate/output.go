@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gatereport"
-	"github.com/retrylab/retrylab/internal/benchlog"
 )
 
 // checkOutput refuses an -o that is something the gate reads.

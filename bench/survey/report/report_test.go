@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/retrylab/retrylab/internal/benchlog"
 	"github.com/retrylab/retrylab/internal/story"
 )
 
@@ -96,8 +95,7 @@ func TestReportIsShortAndPlain(t *testing.T) {
 
 func TestTooFewRoundsGiveNoRatio(t *testing.T) {
 	rounds := func(ratios ...float64) table {
-		units := []benchlog.Unit{{Name: story.RatioUnit, Samples: ratios}}
-		return table{[]*benchlog.Benchmark{{Name: "Paired/story=s/impl=lib-2", Units: units}}}
+		return table{[]*benchmark{{"s", "lib", map[string][]float64{story.RatioUnit: ratios}}}}
 	}
 	if got, err := rounds(1.3, 1.0, 1.1, 1.1, 1.2, 0.9).Against("s", "lib"); got.String() != "1.10 (0.90–1.30)" {
 		t.Errorf("six rounds gave %v, %v", got, err)
@@ -120,7 +118,7 @@ func TestNoLossIsClaimedWhereThereIsNone(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, b := range r.Paired.benchmarks {
-		ratios := b.Samples(story.RatioUnit)
+		ratios := b.samples[story.RatioUnit]
 		copy(ratios, slices.Repeat([]float64{0.5}, len(ratios)))
 	}
 	if err := r.writePages(out); err != nil {

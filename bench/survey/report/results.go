@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/retrylab/retrylab/bench/survey/matrix"
-	"github.com/retrylab/retrylab/internal/benchlog"
 	"github.com/retrylab/retrylab/internal/evidence"
 	"github.com/retrylab/retrylab/internal/executor/stress"
 )
@@ -72,14 +70,9 @@ func load(dir string) (*results, files, error) {
 		return content
 	}
 	for name, t := range r.benchmarks() {
-		log, err := benchlog.Read(bytes.NewReader(read(name)), name)
-		if err != nil {
-			errs = append(errs, err)
-		} else if empty := log.CheckNotEmpty(); empty != nil {
-			errs = append(errs, empty)
-		} else {
-			*t = table{log.Benchmarks}
-		}
+		var err error
+		*t, err = readTable(read(name), name)
+		errs = append(errs, err)
 	}
 	for _, record := range r.records() {
 		if err := json.Unmarshal(read(record.FileName()), record); err != nil {

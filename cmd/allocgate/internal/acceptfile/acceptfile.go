@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
-	"github.com/retrylab/retrylab/internal/benchlog"
 )
 
 const maxSize = 1 << 20

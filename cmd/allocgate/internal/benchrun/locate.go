@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/proc"
-	"github.com/retrylab/retrylab/internal/benchlog"
 )
 
 // Located is all the lines that each benchmark allocates on.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
-	"github.com/retrylab/retrylab/internal/benchlog"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 )
 
 // Evidence is all that a verdict rests on: two saved logs, or counted benchmarks.

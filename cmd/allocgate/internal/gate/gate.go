@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/retrylab/retrylab/internal/benchlog"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 )
 
 // Judge gives the verdict.

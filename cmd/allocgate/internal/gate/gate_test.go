@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/retrylab/retrylab/internal/benchlog"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") }

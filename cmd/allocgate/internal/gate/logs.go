@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/retrylab/retrylab/internal/benchlog"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 )
 
 // This file makes up for what a saved log hides: go test rounds its columns down,

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
-	"github.com/retrylab/retrylab/internal/benchlog"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 )
 
 // The quick stages can clear a benchmark, and never fail one. They take a run of

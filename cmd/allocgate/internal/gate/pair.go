@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/retrylab/retrylab/internal/benchlog"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 )
 
 // cutSuffix splits off a trailing -N.

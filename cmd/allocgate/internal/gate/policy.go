@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/retrylab/retrylab/internal/benchlog"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 )
 
 // Policy is what the user has knowingly allowed.

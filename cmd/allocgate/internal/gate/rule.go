@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/perf/benchmath"
 
-	"github.com/retrylab/retrylab/internal/benchlog"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 )
 
 // allowance returns the rise over old that is no regression.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
-	"github.com/retrylab/retrylab/internal/benchlog"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 )
 
 // Outcome is the verdict in one word.

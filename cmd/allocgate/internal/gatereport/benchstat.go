@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/proc"
-	"github.com/retrylab/retrylab/internal/benchlog"
 )
 
 const (

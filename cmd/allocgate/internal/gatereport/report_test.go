@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
-	"github.com/retrylab/retrylab/internal/benchlog"
 )
 
 func judged(t *testing.T, old, current string) (Report, *benchlog.Log) {

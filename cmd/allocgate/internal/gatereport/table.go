@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
-	"github.com/retrylab/retrylab/internal/benchlog"
 )
 
 // cells is one line of the table: status, benchmark, unit, old, new, difference.
