@@ -17,20 +17,23 @@ func NewTimer(d time.Duration) RetryTimer {
 // is warm. The zero value is ready, and concurrent series may share it. It must
 // not be copied after first use.
 //
-// Reuse brings two hazards:
+// Stop hands the timer back. A second Stop does nothing while the timer is still
+// in the pool, but once another wait has taken it, that wait is the one stopped.
+// Do not touch a [RetryTimer] after Stop.
 //
-//   - Stop hands the timer back. A second Stop does nothing while the timer is
-//     still in the pool, but once another wait has taken it, that wait is the
-//     one stopped. Do not touch a [RetryTimer] after Stop.
-//   - A timer belongs to the [testing/synctest] bubble that made it, and using it
-//     elsewhere is a fatal error. Give each bubble a pool of its own.
+// In a [testing/synctest] bubble the pool reuses nothing, so a package-level pool
+// works in and out of bubbles.
 type TimerPool struct {
-	idle sync.Pool
+	idle   sync.Pool
+	sensor bubbleSensor
 }
 
 // NewTimer starts a timer that fires after d. It never delivers the tick of an
 // earlier wait.
 func (p *TimerPool) NewTimer(d time.Duration) RetryTimer {
+	if p.sensor.inBubble() {
+		return NewTimer(d)
+	}
 	t, ok := p.idle.Get().(*pooledTimer)
 	if ok {
 		t.timer.Reset(d)

@@ -32,42 +32,66 @@ func TestStoppedTimerNeverTicks(t *testing.T) {
 	})
 }
 
-// The loops below repeat because sync.Pool drops items at random under -race.
+// Only the real clock reuses timers. The loops below repeat because sync.Pool drops
+// items at random under -race.
 
 func TestReusedTimerDeliversNoEarlierTick(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var pool retry.TimerPool
-		reused := false
-		for range 50 {
-			unread := pool.NewTimer(ms)
-			time.Sleep(2 * ms)
-			unread.Stop()
+	var pool retry.TimerPool
+	reused := false
+	for range 50 {
+		unread := pool.NewTimer(0)
+		<-time.After(1)
+		unread.Stop()
 
-			next := pool.NewTimer(time.Second)
-			reused = reused || next.C == unread.C
-			wantTickAfter(t, next, time.Second)
-			next.Stop()
+		next := pool.NewTimer(time.Hour)
+		reused = reused || next.C == unread.C
+		select {
+		case <-next.C:
+			t.Fatal("a timer of an hour ticked at once")
+		default:
 		}
-		if !reused {
-			t.Error("no timer was reused")
-		}
-	})
+		next.Stop()
+	}
+	if !reused {
+		t.Error("no timer was reused")
+	}
 }
 
 func TestImmediateSecondStopIsHarmless(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var pool retry.TimerPool
-		for range 50 {
-			timer := pool.NewTimer(ms)
-			timer.Stop()
-			timer.Stop()
+	var pool retry.TimerPool
+	for range 50 {
+		timer := pool.NewTimer(time.Hour)
+		timer.Stop()
+		timer.Stop()
 
-			// A timer put back twice would now serve both waits.
-			short, long := pool.NewTimer(time.Second), pool.NewTimer(3*time.Second)
-			wantTickAfter(t, short, time.Second)
-			wantTickAfter(t, long, 2*time.Second)
-			short.Stop()
-			long.Stop()
+		first, second := pool.NewTimer(time.Hour), pool.NewTimer(time.Hour)
+		if first.C == second.C {
+			t.Fatal("one timer serves two waits")
 		}
-	})
+		first.Stop()
+		second.Stop()
+	}
+}
+
+func TestOnePoolServesBubblesAndTheRealClock(t *testing.T) {
+	var pool retry.TimerPool
+	for range 10 {
+		onRealClock := pool.NewTimer(1)
+		<-onRealClock.C
+		onRealClock.Stop()
+
+		// Tests of certificates and tokens move their bubble to the present.
+		present := time.Now()
+		for _, moment := range []time.Time{{}, present, present.AddDate(200, 0, 0)} {
+			synctest.Test(t, func(t *testing.T) {
+				time.Sleep(time.Until(moment))
+				timer := pool.NewTimer(time.Second)
+				defer timer.Stop()
+				if timer.C == onRealClock.C {
+					t.Fatal("a real timer was lent to a bubble")
+				}
+				wantTickAfter(t, timer, time.Second)
+			})
+		}
+	}
 }
