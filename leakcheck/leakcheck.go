@@ -4,8 +4,10 @@
 // finished. The runtime's counter sees every start, but has no stacks. This
 // package uses both.
 //
-// Both watch the whole process, so nothing else may start goroutines during a
-// check: no parallel test, and no server in the background.
+// In a serial test the function answers for the whole process. In a parallel test
+// [Verify] blames it only for the goroutines that it started, directly or through
+// others, so a neighbour's leak is no failure. Counting starts takes Go 1.26, and a
+// test that is not parallel; [OnlyLeft] needs neither.
 package leakcheck
 
 import (
@@ -16,13 +18,24 @@ import (
 	"github.com/retrylab/retrylab/internal/goroutines"
 )
 
-// An Option relaxes a check. None excuses a goroutine that is left.
+// An Option relaxes a check.
 type Option func(*limits)
 
 type limits struct {
 	started int64
 	grace   time.Duration
+	kept    []string
 }
+
+func limitsOf(opts []Option) limits {
+	l := limits{grace: leastGrace}
+	for _, opt := range opts {
+		opt(&l)
+	}
+	return l
+}
+
+func (l limits) countsStarts() bool { return l.started != math.MaxInt64 }
 
 const leastGrace = 450 * time.Millisecond
 
@@ -37,6 +50,13 @@ func AllowStarted(n int) Option {
 	return func(l *limits) { l.started = int64(max(n, 0)) }
 }
 
+// AllowKept excuses a goroutine that a library keeps on purpose: it counts as neither
+// started nor left. Name any function on its stack as the failure prints it, such as
+// "go.opencensus.io/stats/view.(*worker).start".
+func AllowKept(function string) Option {
+	return func(l *limits) { l.kept = append(l.kept, function) }
+}
+
 // Grace gives goroutines up to d to finish after the function has, if that is
 // longer than the usual 450 ms. The check ends as soon as they are gone. They
 // still count as started, so use it with [OnlyLeft] or [AllowStarted].
@@ -49,43 +69,38 @@ func Grace(d time.Duration) Option {
 // own goroutines, and those that existed before, are never blamed. One that the
 // standard library keeps for good, as os/signal does, is started but not left.
 //
-// If f may end in t.Fatal, use [Verify], since Find would not return.
+// Find watches the whole process. In a parallel test, or if f may end in t.Fatal,
+// use [Verify].
 func Find(f func(), opts ...Option) error {
-	w := startWatch(opts)
+	w := startWatch(limitsOf(opts), false)
 	f()
 	return w.finish()
 }
 
 // Verify is [Find] for tests: it fails t with Find's error, even if f ends in
-// t.Fatal or a panic. If f skips the test, the error is only logged. In a parallel
-// test a finding may be another test's goroutine, so t is skipped as inconclusive.
+// t.Fatal or a panic. If f skips the test, the error is only logged.
+//
+// In a parallel test it needs [OnlyLeft]. There it does not see a goroutine that
+// f had a timer start, with [time.AfterFunc], or a worker that is older than f.
 func Verify(t testing.TB, f func(), opts ...Option) {
 	t.Helper()
-	w := startWatch(opts)
+	allowed, parallel := limitsOf(opts), goroutines.InParallelTest(t)
+	if parallel && allowed.countsStarts() {
+		t.Fatalf("leakcheck: starts are counted for the whole process, and so not in a parallel test; " +
+			"pass leakcheck.OnlyLeft(), or remove t.Parallel")
+	}
+	w := startWatch(allowed, parallel)
 	returned := false
 	defer func() {
 		t.Helper()
-		if err := w.finish(); err != nil {
-			report(t, err, returned)
+		switch err := w.finish(); {
+		case err == nil:
+		case !returned && t.Skipped():
+			t.Logf("%v", err)
+		default:
+			t.Errorf("%v", err)
 		}
 	}()
 	f()
 	returned = true
-}
-
-func report(t testing.TB, finding error, returned bool) {
-	t.Helper()
-	const inconclusive = "inconclusive: this may be another test's goroutine; remove t.Parallel to settle it\n%v"
-	test, isTest := t.(*testing.T)
-	parallel := isTest && goroutines.InParallelTest(test)
-	switch {
-	case parallel && returned:
-		t.Skipf(inconclusive, finding)
-	case parallel:
-		t.Logf(inconclusive, finding) // A skip would swallow a panic.
-	case !returned && t.Skipped():
-		t.Logf("%v", finding)
-	default:
-		t.Errorf("%v", finding)
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"runtime/pprof"
 	"strings"
 	"sync"
 	"testing"
@@ -141,16 +142,76 @@ func TestVerifyFailsTheTest(t *testing.T) {
 	}
 }
 
-func TestFindingInParallelTestIsInconclusive(t *testing.T) {
-	t.Run("parallel", func(t *testing.T) {
-		t.Parallel()
-		defer func() {
-			if !t.Skipped() {
-				t.Error("not skipped")
+func TestAllowKept(t *testing.T) {
+	const name = "github.com/retrylab/retrylab/leakcheck_test.blockUntil"
+	synctest.Test(t, func(t *testing.T) {
+		keeps := func() { go blockUntil(t.Context().Done()) }
+		if err := leakcheck.Find(keeps, leakcheck.AllowKept(name)); err != nil {
+			t.Error(err)
+		}
+		for what, err := range map[string]error{
+			"a part of the name": leakcheck.Find(keeps, leakcheck.AllowKept("leakcheck_test.block")),
+			"another start":      leakcheck.Find(func() { keeps(); joined() }, leakcheck.AllowKept(name)),
+			"another leak": leakcheck.Find(func() { keeps(); go recurse(0, t.Context().Done()) },
+				leakcheck.AllowKept(name), leakcheck.OnlyLeft()),
+		} {
+			if err == nil {
+				t.Errorf("%s was excused", what)
 			}
-		}()
-		leakcheck.Verify(t, joined)
+		}
 	})
+}
+
+func TestParallelTestAnswersForItsOwnGoroutines(t *testing.T) {
+	throughAParentThatExits := func(release <-chan struct{}) {
+		var parent sync.WaitGroup
+		parent.Go(func() { go blockUntil(release) })
+		parent.Wait()
+	}
+	relabelled := func(f func()) { pprof.Do(context.Background(), pprof.Labels("a", "b"), func(context.Context) { f() }) }
+	for _, c := range []struct {
+		name, want string
+		f          func(release <-chan struct{})
+	}{
+		{"clean", "", func(<-chan struct{}) { joined() }},
+		{"slow to finish", "", func(<-chan struct{}) { go func() { go napBriefly() }() }},
+		{"child", "blockUntil", func(release <-chan struct{}) { go blockUntil(release) }},
+		{"grandchild", "blockUntil", throughAParentThatExits},
+		{"child with other labels", "blockUntil",
+			func(release <-chan struct{}) { go relabelled(func() { blockUntil(release) }) }},
+		{"grandchild with other labels", "undecided",
+			func(release <-chan struct{}) { relabelled(func() { throughAParentThatExits(release) }) }},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			synctest.Test(t, func(t *testing.T) {
+				neighbourLeaks := make(chan struct{})
+				go func() { <-neighbourLeaks; go recurse(0, t.Context().Done()); close(neighbourLeaks) }()
+
+				r := &recorder{TB: t}
+				leakcheck.Verify(r, func() {
+					neighbourLeaks <- struct{}{}
+					<-neighbourLeaks
+					c.f(t.Context().Done())
+				}, leakcheck.OnlyLeft())
+				blamesNeighbour := c.want != "undecided" && strings.Contains(r.failure, "recurse")
+				if !strings.Contains(r.failure, c.want) || (r.failure == "") != (c.want == "") || blamesNeighbour {
+					t.Errorf("got the failure %q, want %q", r.failure, c.want)
+				}
+			})
+		})
+	}
+}
+
+func TestCheckLeavesLabelsAndParallelAlone(t *testing.T) {
+	pprof.Do(t.Context(), pprof.Labels("owner", "the test"), func(context.Context) {
+		leakcheck.Verify(t, func() {})
+		var profile strings.Builder
+		if err := pprof.Lookup("goroutine").WriteTo(&profile, 1); !strings.Contains(profile.String(), `"the test"`) {
+			t.Errorf("the label is gone (%v):\n%s", err, &profile)
+		}
+	})
+	t.Parallel()
 }
 
 // Programs may keep these functions in variables of their exact types.

@@ -28,15 +28,24 @@ var stories = []struct {
 	{"fatal", func(t *testing.T) { leakcheck.Verify(t, func() { t.Fatal("gave up") }) },
 		[]string{"--- FAIL", "gave up"}, "leakcheck:"},
 	{"leak, then fatal", func(t *testing.T) { leakcheck.Verify(t, func() { leak(); t.Fatal("gave up") }) },
-		[]string{"--- FAIL", "gave up", "left running", "blockUntil"}, "inconclusive"},
+		[]string{"--- FAIL", "gave up", "left running", "blockUntil"}, "SKIP"},
 	{"leak, then panic", func(t *testing.T) { leakcheck.Verify(t, func() { leak(); panic("broke") }) },
-		[]string{"panic: broke", "left running"}, "inconclusive"},
+		[]string{"panic: broke", "left running"}, "SKIP"},
 	{"leak, then skip", func(t *testing.T) { leakcheck.Verify(t, func() { leak(); t.Skip("not here") }) },
 		[]string{"--- SKIP", "left running"}, "FAIL"},
 	{"leak, then panic, in parallel", func(t *testing.T) {
 		t.Parallel()
-		leakcheck.Verify(t, func() { leak(); panic("broke") })
-	}, []string{"panic: broke", "inconclusive"}, "SKIP"},
+		leakcheck.Verify(t, func() { leak(); panic("broke") }, leakcheck.OnlyLeft())
+	}, []string{"panic: broke", "left running"}, "SKIP"},
+	{"leak, then a later failure, in parallel", func(t *testing.T) {
+		t.Parallel()
+		leakcheck.Verify(t, leak, leakcheck.OnlyLeft())
+		t.Error("a later failure")
+	}, []string{"--- FAIL", "blockUntil", "a later failure"}, "SKIP"},
+	{"counting in parallel", func(t *testing.T) {
+		t.Parallel()
+		leakcheck.Verify(t, func() { t.Log("was called") })
+	}, []string{"--- FAIL", "pass leakcheck.OnlyLeft()"}, "was called"},
 	{"signal", func(t *testing.T) { leakcheck.Verify(t, listenForSignals) },
 		[]string{"--- FAIL", "started 1 goroutine", "still there", "os/signal.loop"}, "finished"},
 	{"signal, only left", func(t *testing.T) {

@@ -3,6 +3,7 @@ package leakcheck
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -15,62 +16,87 @@ import (
 // It lists goroutines itself, because goleak v1.3.0 panics on a stack of over 100
 // frames, and on a running cleanup under GODEBUG=tracebackancestors=N.
 type watch struct {
-	allowed       limits
-	existing      []goroutines.Stack
+	allowed limits
+	family  *goroutines.Family
+	// parallel says that goroutines outside the family may be another test's.
+	parallel      bool
 	startedBefore int64
 }
 
-func startWatch(opts []Option) *watch {
-	w := &watch{allowed: limits{grace: leastGrace}}
-	for _, opt := range opts {
-		opt(&w.allowed)
-	}
-	w.existing = goroutines.All()
-	w.startedBefore = goroutines.Started()
-	return w
+func startWatch(allowed limits, parallel bool) *watch {
+	return &watch{allowed, goroutines.BeginFamily(), parallel, goroutines.Started()}
 }
 
 // finish is called as the function ends, and returns what it did wrong.
 func (w *watch) finish() error {
 	started := goroutines.Started() - w.startedBefore
-	onReturn := w.newGoroutines()
-	staying := w.awaitExits(onReturn)
-	if left := slices.DeleteFunc(slices.Clone(staying), isHarmless); len(left) > 0 {
-		return fmt.Errorf("leakcheck: goroutine left running (%d started); still there after %v:%s",
-			started, w.allowed.grace, texts(left))
-	}
-	if started <= w.allowed.started {
-		return nil
+	w.family.End()
+	suspects := w.family.Newer
+	if w.parallel {
+		suspects = w.family.Members
 	}
 
+	onReturn := suspects()
+	staying := w.awaitExits(onReturn, suspects)
+	if left := w.left(staying); len(left) > 0 {
+		return fmt.Errorf("leakcheck: goroutine left running; if a library keeps it on purpose, name it with "+
+			"leakcheck.AllowKept. Still there after %v:%s", w.allowed.grace, texts(left))
+	}
+	if w.parallel && w.family.Unlabelled {
+		if left := w.left(w.awaitExits(w.family.Orphans(), w.family.Orphans)); len(left) > 0 {
+			return fmt.Errorf("leakcheck: undecided: the function replaced its profiler labels, so these goroutines "+
+				"may be its own or another test's; remove t.Parallel to settle it%s", texts(left))
+		}
+	}
+	if !w.allowed.countsStarts() {
+		return nil
+	}
+	return w.judgeStarts(started, goroutines.Without(onReturn, staying), staying)
+}
+
+func (w *watch) judgeStarts(started int64, finished, staying []goroutines.Stack) error {
+	if !goroutines.CanCount() {
+		return fmt.Errorf("leakcheck: counting starts takes Go 1.26, and this is %s; "+
+			"pass leakcheck.OnlyLeft(), or use a newer Go", runtime.Version())
+	}
+	unnamed := slices.DeleteFunc(slices.Clone(staying), w.isKept)
+	if started -= int64(len(staying) - len(unnamed)); started <= w.allowed.started {
+		return nil
+	}
 	message := fmt.Sprintf("leakcheck: started %d goroutine(s), want at most %d", started, w.allowed.started)
-	if len(onReturn) == 0 {
+	if len(finished)+len(unnamed) == 0 {
 		message += "; all had finished on return, so there is no stack"
 	}
-	if finished := without(onReturn, staying); len(finished) > 0 {
+	if len(finished) > 0 {
 		message += "\nthese were still running on return and finished soon after:" + texts(finished)
 	}
-	if len(staying) > 0 {
-		message += "\nthese are still there, and are the standard library's to end:" + texts(staying)
+	if len(unnamed) > 0 {
+		message += "\nthese are still there, and are the standard library's to end:" + texts(unnamed)
 	}
 	return errors.New(message)
 }
 
-func (w *watch) newGoroutines() []goroutines.Stack { return without(goroutines.All(), w.existing) }
-
-// awaitExits returns the new goroutines once all are harmless, or the grace is over.
-func (w *watch) awaitExits(running []goroutines.Stack) []goroutines.Stack {
+// awaitExits lists the running goroutines again until all may stay, or the grace is over.
+func (w *watch) awaitExits(running []goroutines.Stack, list func() []goroutines.Stack) []goroutines.Stack {
 	const longestPause = 100 * time.Millisecond
-	mustExit := func(g goroutines.Stack) bool { return !isHarmless(g) }
 	// Adding up the pauses, and not reading the clock, makes the grace longer on a busy machine.
 	remaining := w.allowed.grace
-	for pause := time.Microsecond; remaining > 0 && slices.ContainsFunc(running, mustExit); {
+	for pause := time.Microsecond; remaining > 0 && len(w.left(running)) > 0; {
 		pause = min(2*pause, longestPause, remaining)
 		time.Sleep(pause)
 		remaining -= pause
-		running = w.newGoroutines()
+		running = list()
 	}
 	return running
+}
+
+// left returns the goroutines that have no right to stay.
+func (w *watch) left(stacks []goroutines.Stack) []goroutines.Stack {
+	return slices.DeleteFunc(slices.Clone(stacks), func(g goroutines.Stack) bool { return isHarmless(g) || w.isKept(g) })
+}
+
+func (w *watch) isKept(g goroutines.Stack) bool {
+	return slices.ContainsFunc(w.allowed.kept, func(function string) bool { return g.Mentions("\n" + function + "(") })
 }
 
 // harmlessFrames mark the goroutines that the function has no way to end.
@@ -84,14 +110,6 @@ func isHarmless(g goroutines.Stack) bool {
 	// A thread that C code started keeps a goroutine between its calls to Go.
 	idleCThread := g.State == "syscall" && g.Mentions("\nruntime.goexit(")
 	return idleCThread || slices.ContainsFunc(harmlessFrames, g.Mentions)
-}
-
-func without(stacks, others []goroutines.Stack) []goroutines.Stack {
-	isOther := make(map[string]bool, len(others))
-	for _, g := range others {
-		isOther[g.ID] = true
-	}
-	return slices.DeleteFunc(slices.Clone(stacks), func(g goroutines.Stack) bool { return isOther[g.ID] })
 }
 
 func texts(stacks []goroutines.Stack) string {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"sync"
 	"testing"
 
 	"github.com/retrylab/retrylab/race"
@@ -78,12 +79,26 @@ func TestAloneChecks(t *testing.T) { race.Check(t, loopNamed(t, chosenSpecimen(t
 
 func TestAloneChecksHTTP(t *testing.T) { race.CheckHTTP(t, clientNamed(t, chosenSpecimen(t))) }
 
-func TestAloneChecksConclusively(t *testing.T) {
-	race.Check(t, loopNamed(t, chosenSpecimen(t)), race.Conclusive(), race.Except("safe-to-share"))
+func TestAloneChecksUnshared(t *testing.T) {
+	race.Check(t, loopNamed(t, chosenSpecimen(t)), race.Except("safe-to-share"))
 }
 
-func TestAloneChecksSharing(t *testing.T) {
+func TestAloneChecksButForTies(t *testing.T) {
+	race.Check(t, loopNamed(t, chosenSpecimen(t)), race.Except("no-attempt-after-cancel/tie"))
+}
+
+func TestAloneChecksConclusively(t *testing.T) {
 	race.Check(t, loopNamed(t, chosenSpecimen(t)), race.Conclusive())
+}
+
+func TestAloneErrsInParallel(t *testing.T) {
+	loop := loopNamed(t, chosenSpecimen(t))
+	t.Parallel()
+	complain := sync.OnceFunc(func() { t.Error("the wrapper's own complaint") })
+	race.Check(t, func(ctx context.Context, op op) error {
+		defer complain()
+		return loop(ctx, op)
+	})
 }
 
 func TestAloneChecksInParallel(t *testing.T) {
@@ -93,7 +108,7 @@ func TestAloneChecksInParallel(t *testing.T) {
 }
 
 func TestAloneObserves(t *testing.T) {
-	race.Observe(t, loopNamed(t, chosenSpecimen(t)), race.Conclusive())
+	race.Observe(t, loopNamed(t, chosenSpecimen(t)))
 }
 
 func TestAloneChecksNoRule(t *testing.T) {
@@ -102,5 +117,5 @@ func TestAloneChecksNoRule(t *testing.T) {
 	for _, rule := range rules.For(record.Loop) {
 		all = append(all, rule.Name)
 	}
-	race.Check(t, loop, race.Conclusive(), race.Except(all...))
+	race.Check(t, loop, race.Except(all...))
 }

@@ -2,8 +2,8 @@ package race_test
 
 import "testing"
 
-// BenchmarkCheck times a whole check as a user meets it: a test binary starts, and
-// so does its child. A check takes a *testing.T, which a benchmark does not have.
+// BenchmarkCheck times a whole check as a user meets it: from the start of a test
+// binary. A check takes a *testing.T, which a benchmark does not have.
 func BenchmarkCheck(b *testing.B) {
 	for _, c := range []struct {
 		name, test, specimen string

@@ -8,12 +8,11 @@
 // memory. [Observe] returns a loop's policy, for a test to pin.
 //
 // Virtual time stops while the code waits on a real socket, a held mutex, or a
-// timer or channel made outside the call. Rules are then inconclusive, so build the
-// client, the breaker and the like inside the function that is checked.
+// timer or channel made outside the call. Rules are then undecided, which fails the
+// test, so build the client, the breaker and the like inside the function that is
+// checked.
 //
-// A check runs the test binary again, with only the calling test, so TestMain and
-// the test's code before the check run a second time. In a parallel test that
-// child process does the whole check. In any other it only tries whether the code
-// keeps a timer, a channel or a goroutine between calls, which would not survive
-// virtual time, and does the check if so. [InProcess] turns the child off.
+// Checks run in the test's own process, one at a time. Each first calls the code on
+// the real clock, up to its first wait, so that what it makes on first use and keeps
+// still works after the check.
 package race

@@ -30,7 +30,7 @@ func ExampleCheck() {
 				return err
 			}
 		}
-	}, race.Conclusive())
+	})
 }
 
 // The client under test sends through the one that it is given.
@@ -50,7 +50,7 @@ func ExampleCheckHTTP() {
 		}
 		_, err = io.Copy(io.Discard, resp.Body)
 		return err
-	}, race.Conclusive())
+	})
 }
 
 // This is the table that Check logs under -v, for a loop with some jitter.

@@ -35,7 +35,7 @@ func CheckHTTP(t *testing.T, call Call, opts ...Option) {
 // EvaluateHTTP is [CheckHTTP] as data, as [Evaluate] is for a loop.
 func EvaluateHTTP(t *testing.T, call Call, opts ...Option) []Verdict {
 	t.Helper()
-	return clientCheck(t, call, opts).run(t).Verdicts
+	return clientCheck(t, call, opts).evaluate(t)
 }
 
 func clientCheck(t *testing.T, call Call, opts []Option) check {
@@ -44,5 +44,5 @@ func clientCheck(t *testing.T, call Call, opts []Option) check {
 		t.Fatal("race: the call is nil")
 	}
 	cfg := configure(t, opts)
-	return newCheck(drive.Client(call, cfg.bodies), functionName(call), cfg)
+	return newCheck(drive.Client(call, cfg.bodies), cfg)
 }

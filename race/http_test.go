@@ -47,7 +47,7 @@ func TestResponseBodiesSettleAnSDKsOwnShape(t *testing.T) {
 	if got := outcomeOf("stops-on-success", race.EvaluateHTTP(t, call)); got != race.Inconclusive {
 		t.Errorf("with the default body, stops-on-success is %s, want inconclusive", got)
 	}
-	race.CheckHTTP(t, call, race.Conclusive(), race.ResponseBodies(`{"id":7}`, `{"code":"busy"}`))
+	race.CheckHTTP(t, call, race.ResponseBodies(`{"id":7}`, `{"code":"busy"}`))
 }
 
 func TestResponsesLeftOpenLeaveNoGoroutine(t *testing.T) {
@@ -58,5 +58,5 @@ func TestResponsesLeftOpenLeaveNoGoroutine(t *testing.T) {
 }
 
 func TestExceptLeavesOutARuleOfAClient(t *testing.T) {
-	race.CheckHTTP(t, clientNamed(t, "hint-ignored"), race.Conclusive(), race.Except("retry-after"))
+	race.CheckHTTP(t, clientNamed(t, "hint-ignored"), race.Except("retry-after"))
 }

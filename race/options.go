@@ -12,10 +12,10 @@ import (
 type Option func(*config)
 
 type config struct {
-	strict, conclusive, inProcess bool
-	patience                      time.Duration
-	except                        []string
-	bodies                        drive.Bodies
+	strict, conclusive bool
+	patience           time.Duration
+	except             []string
+	bodies             drive.Bodies
 }
 
 func configure(t *testing.T, opts []Option) config {
@@ -32,15 +32,14 @@ func configure(t *testing.T, opts []Option) config {
 	}
 	for _, name := range cfg.except {
 		if !rules.Exists(name) {
-			t.Fatalf("race: Except(%q) names no rule", name)
+			t.Fatalf("race: Except(%q) names no rule, and no part of one", name)
 		}
 	}
 	return cfg
 }
 
-// Conclusive fails a rule that could not be decided, so that green means checked.
-// A rule that does not apply, like the last attempt of a loop with no limit, is
-// still skipped. Deciding "safe-to-share" takes go test -race.
+// Conclusive fails a check that runs without -race, and so cannot see data races.
+// With [Evaluate], it turns each undecided verdict into a [Fail].
 func Conclusive() Option { return func(c *config) { c.conclusive = true } }
 
 // Strict adds rules for a loop on which good libraries differ:
@@ -52,23 +51,18 @@ func Conclusive() Option { return func(c *config) { c.conclusive = true } }
 //	no-goroutine-started         not even one that finishes
 func Strict() Option { return func(c *config) { c.strict = true } }
 
-// Except leaves out the named rules, and the experiments that only they need, for
-// code that breaks one on purpose. A loop whose series share a retry budget or a
-// rate limit, say, is not "safe-to-share".
+// Except leaves out the named rules or parts, and the experiments that only they
+// need, for code that breaks one on purpose. A part is named as its subtest is:
+// "no-attempt-after-cancel/tie" accepts a select that may take the timer when the
+// context has ended too, and still fails a loop that always tries again.
 func Except(rules ...string) Option {
 	return func(c *config) { c.except = append(c.except, rules...) }
 }
 
 // Patience sets how long, on the real clock, the code may go without making an
 // attempt or returning before it counts as hanging. The default is one second. The
-// whole check gives up, inconclusive, after twenty times as long.
+// whole check gives up, undecided, after twenty times as long.
 func Patience(d time.Duration) Option { return func(c *config) { c.patience = d } }
-
-// InProcess starts no child process, for a test or a TestMain that must not run
-// twice. In a parallel test every rule is then inconclusive. Code that keeps a timer
-// or a channel between calls, outside a [sync.Pool], ends the process, as does a
-// panic on a goroutine that it starts.
-func InProcess() Option { return func(c *config) { c.inProcess = true } }
 
 // ResponseBodies sets the JSON that [CheckHTTP] sends with a 200 and with any other
 // status, for an SDK that needs a shape of its own. A success is {} by default.

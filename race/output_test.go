@@ -24,14 +24,11 @@ func TestWhatTheUserSees(t *testing.T) {
 			"--- FAIL: TestAloneChecks/no-attempt-after-cancel", "--- PASS: TestAloneChecks/cancel-ends-wait",
 			"of 64 series", "0s  attempt 1 fails", "0s  wait 100ms", "100ms  context ends",
 			"100ms  attempt 2 starts on the ended context", "usual fix: check ctx.Err()",
-			"-run '^TestAloneChecks$/^no-attempt-after-cancel$' github.com/retrylab/retrylab/race\n",
+			"-run '^TestAloneChecks$/^no-attempt-after-cancel$/^tie$' github.com/retrylab/retrylab/race\n",
 		}},
 		{test: "TestAloneChecks", specimen: "plain", passes: true, shows: []string{"policy:", "100ms, 200ms"}},
 		{test: "TestAloneChecks", specimen: "jitter-panics-on-tiny-range", shows: []string{
 			"the loop panics", "invalid argument to N", "loops_faulty.go", "keep that positive",
-		}},
-		{test: "TestAloneChecks", specimen: "panics-on-own-goroutine", shows: []string{
-			"--- FAIL: TestAloneChecks/sane-waits", "panic: no logger",
 		}},
 		{test: "TestAloneChecks", specimen: "blocking-drain-after-stop", shows: []string{
 			"still blocked", "drainsAfterStop", "do not drain it", "--- PASS: TestAloneChecks/stops-on-success",
@@ -43,22 +40,29 @@ func TestWhatTheUserSees(t *testing.T) {
 			"treat a deadline like a cancel",
 		}},
 		{test: "TestAloneChecks", specimen: "never-calls-op", shows: []string{
-			"never calls op", "--- SKIP: TestAloneChecks/sane-waits", "inconclusive: no series got that far",
+			"never calls op", "--- FAIL: TestAloneChecks/sane-waits", "undecided: no series got that far",
 		}},
-		// Only -race can settle safe-to-share, so the rerun has it.
-		{test: "TestAloneChecksSharing", specimen: "plain", passes: drive.RaceDetector, shows: withoutDetector(
-			"rerun: go test -count=1 -race -run '^TestAloneChecksSharing$/^safe-to-share$'",
+		{test: "TestAloneChecks", specimen: "plain", passes: true, shows: withoutDetector(
+			"--- SKIP: TestAloneChecks/safe-to-share/no-data-race", "not checked: data races cannot be seen",
 		)},
-		{test: "TestAloneChecks", specimen: "injected-clock", passes: true, shows: []string{"give it the real clock"}},
-
-		{test: "TestAloneChecksConclusively", specimen: "injected-clock", shows: []string{
-			"--- FAIL: TestAloneChecksConclusively/cancel-ends-wait", "undecided", "give it the real clock",
+		{test: "TestAloneChecksConclusively", specimen: "plain", passes: drive.RaceDetector, shows: withoutDetector(
+			"rerun: go test -count=1 -race -run '^TestAloneChecksConclusively$/^safe-to-share$/^no-data-race$'",
+		)},
+		{test: "TestAloneChecks", specimen: "injected-clock", shows: []string{
+			"--- FAIL: TestAloneChecks/cancel-ends-wait", "undecided", "give it the real clock",
+			`pass race.Except("cancel-ends-wait")`,
 		}},
-		{test: "TestAloneChecksConclusively", specimen: "endless", passes: true, shows: []string{
-			"--- SKIP: TestAloneChecksConclusively/no-wait-after-last", "does not apply",
+		{test: "TestAloneChecks", specimen: "endless", passes: true, shows: []string{
+			"--- SKIP: TestAloneChecks/no-wait-after-last ", "does not apply", "still retrying at attempt 20001",
+		}},
+		{test: "TestAloneChecksButForTies", specimen: "no-check-after-select", passes: true},
+		{test: "TestAloneChecksButForTies", specimen: "no-check-zero-wait", passes: true},
+		{test: "TestAloneChecksButForTies", specimen: "never-looks-with-no-wait", shows: []string{
+			"no-attempt-after-cancel/ended broke",
 		}},
 		// The race is in the one experiment that Except leaves out.
-		{test: "TestAloneChecksConclusively", specimen: "shared-rand", passes: true, racy: true},
+		{test: "TestAloneChecksUnshared", specimen: "shared-rand", passes: true, racy: true},
+		{test: "TestAloneErrsInParallel", specimen: "plain", shows: []string{"the wrapper's own complaint"}},
 		{test: "TestAloneChecksNoRule", specimen: "plain", shows: []string{"leaves no rule to check"}},
 		{test: "TestAloneObserves", specimen: "injected-clock", shows: []string{"undecided", "give it the real clock"}},
 
@@ -76,8 +80,8 @@ func TestWhatTheUserSees(t *testing.T) {
 		{test: "TestAloneChecksHTTP", specimen: "hint-in-one-date-form", shows: []string{"http.ParseTime"}},
 		{test: "TestAloneChecksHTTP", specimen: "failures-left-open", shows: []string{"-> 503, never closed"}},
 		{test: "TestAloneChecksHTTP", specimen: "body-used-up", shows: []string{"-> not sent", "req.GetBody"}},
-		{test: "TestAloneChecksHTTP", specimen: "never-sends", passes: true, shows: []string{
-			"--- SKIP: TestAloneChecksHTTP/same-request", "no request came through the client",
+		{test: "TestAloneChecksHTTP", specimen: "never-sends", shows: []string{
+			"--- FAIL: TestAloneChecksHTTP/same-request", "no request came through the client",
 		}},
 	} {
 		t.Run(c.test+"/"+c.specimen, func(t *testing.T) {

@@ -7,13 +7,15 @@ import (
 	"testing"
 	"text/tabwriter"
 	"time"
+
+	"github.com/retrylab/retrylab/race/internal/record"
 )
 
 // Policy is what a loop was seen to do. These are choices and not rules, so a test
 // asserts the ones that it means.
 type Policy struct {
 	// Attempts is the most that a series made before it gave up. It is 0 if no limit
-	// was seen, in 1,100 attempts or in 200 years of waiting.
+	// was seen, in 20,000 attempts or in 200 years of waiting.
 	Attempts int
 	// Waits holds each wait, over many series: Waits[0] follows the first attempt.
 	// With no limit, it holds up to the first 64.
@@ -46,16 +48,19 @@ const (
 )
 
 // Observe runs the loop in virtual time and returns its policy. It judges no rule.
-// If the loop cannot be run so, it skips the test, or fails it under [Conclusive].
-func Observe(t *testing.T, loop Loop, opts ...Option) Policy {
+// If the loop cannot be run so, it fails the test.
+func Observe(t *testing.T, loop Loop, opts ...Option) (p Policy) {
 	t.Helper()
 	c := loopCheck(t, loop, opts)
 	c.rules = nil
-	result := c.run(t)
-	if result.Policy == nil {
-		c.endUndecided(t, result.Hindrance)
-	}
-	return *result.Policy
+	c.run(t, func(e *record.Evidence) {
+		t.Helper()
+		if why := hindrance(e); why != "" {
+			t.Fatal("undecided: " + why)
+		}
+		p = policyOf(e.Series)
+	})
+	return p
 }
 
 // String returns one length, or a range such as "50ms..150ms" with three digits of each.

@@ -1,12 +1,14 @@
 package race
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/retrylab/retrylab/race/internal/record"
+	"github.com/retrylab/retrylab/race/internal/rules"
 )
 
-var policyNeeds = []record.Experiment{record.Sample, record.CancelInWait, record.TimedOut}
+var policyNeeds = []record.Experiment{record.Sample, record.CancelInWait, record.TimedOut, record.Endless}
 
 // waitsWithNoLimit is how many waits the policy of an endless loop holds.
 const waitsWithNoLimit = 64
@@ -32,15 +34,20 @@ func samplesForPolicy(e *record.Evidence) []record.Batch {
 	return plan.Times(runs - len(e.Series.Following(plan)))
 }
 
+// hindrance says why the records show no policy, or is empty if they do.
+func hindrance(e *record.Evidence) string {
+	return cmp.Or(e.Obstacle, rules.Hindrance(e.Subject, e.Series.Of(record.Long, record.Control)))
+}
+
 // policyOf sums up a loop's records, of which the first is a long series.
-func policyOf(series record.List) *Policy {
+func policyOf(series record.List) Policy {
 	live := series.Of(record.Long, record.Control, record.Sample)
-	exhausted := live.Where((*record.Series).GaveUp)
+	exhausted := append(series.Of(record.Endless), live...).Where((*record.Series).GaveUp)
 	cancelled := series.Of(record.CancelInWait).Where((*record.Series).HeldBack)
 	timedOut := series.Of(record.TimedOut).Where(func(s *record.Series) bool { return len(s.Attempts) > 0 })
 	keepsLastError := func(s *record.Series) bool { return s.Result.WrapsLastError }
 
-	p := &Policy{
+	p := Policy{
 		LastErrorOnExhaustion: always(exhausted, keepsLastError),
 		LastErrorOnCancel:     always(cancelled, keepsLastError),
 		CauseOnCancel:         always(cancelled, func(s *record.Series) bool { return s.Result.WrapsCause }),
@@ -50,10 +57,14 @@ func policyOf(series record.List) *Policy {
 	for _, s := range exhausted {
 		p.Attempts = max(p.Attempts, len(s.Attempts))
 	}
-	waits := p.Attempts - 1
-	if live[0].Unlimited() || p.Attempts == 0 {
-		p.Attempts, waits = 0, min(len(live[0].Attempts)-1, waitsWithNoLimit)
+	if live[0].Unlimited() && !series.Of(record.Endless).Any((*record.Series).GaveUp) {
+		p.Attempts = 0
 	}
+	waits := p.Attempts - 1
+	if p.Attempts == 0 {
+		waits = min(len(live[0].Attempts)-1, waitsWithNoLimit)
+	}
+	live = append(live, series.Of(record.Endless)...)
 	for n := 1; n <= waits; n++ {
 		span, _ := spanOf(n, live)
 		p.Waits = append(p.Waits, span)

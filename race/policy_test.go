@@ -40,6 +40,9 @@ func TestObserve(t *testing.T) {
 		{"a high limit", retrying(500, aSecond), func(p *race.Policy) {
 			p.Attempts, p.Waits = 500, slices.Repeat(steady(s), 499)
 		}},
+		{"a limit past the first series", retrying(1100, aSecond), func(p *race.Policy) {
+			p.Attempts, p.Waits = 1100, slices.Repeat(steady(s), 1099)
+		}},
 		{"nested retries", func(ctx context.Context, op op) error {
 			inner := func(ctx context.Context) error { return retrying(3, aSecond)(ctx, op) }
 			return retrying(2, func(int) time.Duration { return 5 * s })(ctx, inner)
@@ -81,7 +84,7 @@ func TestObserve(t *testing.T) {
 				CauseOnCancel: race.No, RetriesTimeout: race.Yes, LaterCallsAlike: race.Yes,
 			}
 			c.differs(&want)
-			if got := race.Observe(t, c.loop, race.Conclusive()); !reflect.DeepEqual(got, want) {
+			if got := race.Observe(t, c.loop); !reflect.DeepEqual(got, want) {
 				t.Errorf("got\n%v\nwant\n%v", got, want)
 			}
 		})
@@ -90,8 +93,7 @@ func TestObserve(t *testing.T) {
 
 func TestObserveShowsTheSpreadOfJitter(t *testing.T) {
 	t.Parallel()
-	p := race.Observe(t, retrying(4, func(int) time.Duration { return time.Second + rand.N(time.Second) }),
-		race.Conclusive())
+	p := race.Observe(t, retrying(4, func(int) time.Duration { return time.Second + rand.N(time.Second) }))
 	if len(p.Waits) != 3 || p.LaterCallsAlike != race.Yes {
 		t.Fatalf("got\n%v", p)
 	}
@@ -117,7 +119,7 @@ func TestObserveSeesStateThatOutlivesACall(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if p := race.Observe(t, loop, race.Conclusive()); p.LaterCallsAlike != race.No || p.Attempts != 4 {
+			if p := race.Observe(t, loop); p.LaterCallsAlike != race.No || p.Attempts != 4 {
 				t.Errorf("got\n%v", p)
 			}
 		})

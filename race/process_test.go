@@ -3,88 +3,72 @@ package race_test
 import (
 	"context"
 	"os"
-	"path/filepath"
-	"strings"
+	"runtime"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/retrylab/retrylab/race"
-	"github.com/retrylab/retrylab/race/internal/child"
 )
 
-func sleepsThrough(ctx context.Context, op op) error {
-	if op(ctx) == nil {
-		return nil
+// beBusy does what other tests may do: it computes, starts and ends goroutines, and runs bubbles.
+func beBusy(t *testing.T, until <-chan struct{}) {
+	for {
+		select {
+		case <-until:
+			return
+		default:
+		}
+		go time.Sleep(time.Millisecond)
+		synctest.Test(t, func(*testing.T) { time.Sleep(time.Hour) })
+		for began := time.Now(); time.Since(began) < time.Millisecond; {
+		}
 	}
-	time.Sleep(time.Second)
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return op(ctx)
+}
+
+func TestAloneEvaluatesBesideOthers(t *testing.T) {
+	loop := loopNamed(t, chosenSpecimen(t))
+	t.Parallel()
+	var neighbour sync.WaitGroup
+	defer neighbour.Wait()
+	done := make(chan struct{})
+	defer close(done)
+	neighbour.Go(func() { beBusy(t, done) })
+	printVerdicts(t, race.Evaluate(t, loop))
 }
 
 func TestParallelTestsGetTheSameVerdicts(t *testing.T) {
-	for _, name := range []string{"plain", "no-check-jittered", "unbuffered-result", "starts-goroutine"} {
+	for _, name := range []string{
+		"jittered", "no-check-jittered-on-derived-context", "attempt-timeout-strands-goroutine", "goroutine-per-attempt",
+	} {
 		t.Run(name, func(t *testing.T) {
-			loop := loopNamed(t, name)
-			// A faulty loop would leave its goroutines in this process.
-			var want []race.Verdict
-			if !child.IsChild() {
-				want = verdictsAlone(t, "TestAloneEvaluates", name, false)
-			}
-			t.Parallel()
-			for i, got := range race.Evaluate(t, loop, race.Strict()) {
-				if !child.IsChild() && got.Outcome != want[i].Outcome {
-					t.Errorf("%s is %s, and %s in a sequential test", got.Rule, got.Outcome, want[i].Outcome)
+			want := verdictsAlone(t, "TestAloneEvaluates", name, false)
+			for i, got := range verdictsAlone(t, "TestAloneEvaluatesBesideOthers", name, false) {
+				if got.Outcome != want[i].Outcome {
+					t.Errorf("%s is %s, and %s in a serial test\n%s", got.Rule, got.Outcome, want[i].Outcome, got.Detail)
 				}
 			}
 		})
 	}
 }
 
-// The child walks the map in another order.
-func TestEachCheckInAParallelTestGetsItsOwnVerdicts(t *testing.T) {
+func TestCheckRunsInThisProcessAndLeavesParallelOpen(t *testing.T) {
+	processors := runtime.GOMAXPROCS(0)
+	calls := 0
+	counted := func(ctx context.Context, op op) error {
+		calls++
+		return retrying(2, aSecond)(ctx, op)
+	}
+	race.Check(t, counted, race.Except("safe-to-share"))
+	if calls == 0 || runtime.GOMAXPROCS(0) != processors {
+		t.Errorf("%d calls were seen here, and GOMAXPROCS went from %d to %d", calls, processors, runtime.GOMAXPROCS(0))
+	}
 	t.Parallel()
-	for range 3 {
-		for want, loop := range map[race.Outcome]race.Loop{race.Pass: retrying(2, aSecond), race.Fail: sleepsThrough} {
-			if got := outcomeOf("cancel-ends-wait", race.Evaluate(t, loop)); got != want && !child.IsChild() {
-				t.Errorf("cancel-ends-wait is %s, want %s", got, want)
-			}
-		}
+	calls = 0
+	if race.Check(t, counted, race.Except("safe-to-share")); calls == 0 {
+		t.Error("no call was seen in a parallel test")
 	}
-}
-
-func TestChildSeesTheVerdictsOfEarlierChecks(t *testing.T) {
-	requireFailure := func(t *testing.T) {
-		if got := outcomeOf("cancel-ends-wait", race.Evaluate(t, sleepsThrough)); got != race.Fail {
-			t.Fatalf("cancel-ends-wait is %s, want fail", got)
-		}
-	}
-	requireFailure(t)
-	t.Run("name with spaces (and [brackets])", func(t *testing.T) {
-		t.Parallel()
-		requireFailure(t)
-		requireFailure(t)
-	})
-}
-
-func TestChildThatNeverComesToTheCheck(t *testing.T) {
-	if child.IsChild() {
-		t.Fatal("the port is taken")
-	}
-	t.Run("sequential", func(t *testing.T) {
-		if got := outcomeOf("cancel-ends-wait", race.Evaluate(t, sleepsThrough)); got != race.Fail {
-			t.Errorf("cancel-ends-wait is %s, want fail", got)
-		}
-	})
-	t.Run("parallel", func(t *testing.T) {
-		t.Parallel()
-		for _, v := range race.Evaluate(t, sleepsThrough) {
-			if v.Outcome != race.Inconclusive || !strings.Contains(v.Detail, "the port is taken") {
-				t.Errorf("got %+v, want inconclusive with the child's output", v)
-			}
-		}
-	})
 }
 
 func TestKeptStateStillWorksOnTheRealClock(t *testing.T) {
@@ -99,21 +83,12 @@ func TestKeptStateStillWorksOnTheRealClock(t *testing.T) {
 
 func TestAloneChecksThenCalls(t *testing.T) {
 	loop := loopNamed(t, chosenSpecimen(t))
-	race.Check(t, loop)
-	race.Check(t, loop)
+	race.Evaluate(t, loop)
+	race.Evaluate(t, loop)
 	// The deadline takes the loop into its wait, and straight out again.
-	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
 	if err := loop(ctx, func(context.Context) error { return os.ErrClosed }); err == nil {
 		t.Error("a failing series returned nil")
-	}
-}
-
-func TestChildLeavesTheParentsFlagsAlone(t *testing.T) {
-	profile := filepath.Join(t.TempDir(), "cpu.prof")
-	out, failed := runAlone(t.Context(), "TestAloneChecksInParallel", "plain",
-		"-test.count=2", "-test.cpu=1,2", "-test.shuffle=on", "-test.cpuprofile="+profile, "extra-argument")
-	if passes := strings.Count(out, "--- PASS: TestAloneChecksInParallel/sane-waits"); failed || passes != 4 {
-		t.Errorf("failed is %v, with %d passes, want 4:\n%s", failed, passes, out)
 	}
 }

@@ -12,8 +12,9 @@ import (
 type Loop func(ctx context.Context, op func(context.Context) error) error
 
 // Check runs each rule as a subtest of that name, and logs the loop's [Policy]. A
-// broken rule fails. An inconclusive one is skipped with the reason, or fails under
-// [Conclusive]. The rules are:
+// rule fails if it is broken, and also if it could not be decided: the message then
+// says what would settle it. A rule that does not apply is skipped. So, without
+// -race, is the search for data races. The rules are:
 //
 //	no-attempt-after-cancel  none starts once the context has ended
 //	cancel-ends-wait         cancellation and deadline end a wait at once
@@ -30,11 +31,11 @@ func Check(t *testing.T, loop Loop, opts ...Option) {
 }
 
 // Evaluate is [Check] as data: it returns one verdict for each rule, and does not
-// fail t for a broken one. Package testing itself still fails any test in which
+// fail t for a broken or undecided one. Package testing itself still fails any test in which
 // the race detector reports a race.
 func Evaluate(t *testing.T, loop Loop, opts ...Option) []Verdict {
 	t.Helper()
-	return loopCheck(t, loop, opts).run(t).Verdicts
+	return loopCheck(t, loop, opts).evaluate(t)
 }
 
 func loopCheck(t *testing.T, loop Loop, opts []Option) check {
@@ -42,5 +43,5 @@ func loopCheck(t *testing.T, loop Loop, opts []Option) check {
 	if loop == nil {
 		t.Fatal("race: the loop is nil")
 	}
-	return newCheck(drive.Loop(loop), functionName(loop), configure(t, opts))
+	return newCheck(drive.Loop(loop), configure(t, opts))
 }

@@ -37,22 +37,17 @@ func TestCheckLeavesTheProcessAsItWas(t *testing.T) {
 	}
 }
 
-func TestWhatCannotWorkIsInconclusive(t *testing.T) {
-	wantAll := func(t *testing.T, reason string) {
-		verdicts := race.Evaluate(t, story.Executor(), race.InProcess())
-		if len(verdicts) != 9 {
-			t.Errorf("%d verdicts, want 9", len(verdicts))
+func TestCheckInABubbleIsUndecided(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		verdicts := race.Evaluate(t, story.Executor())
+		if len(verdicts) == 0 {
+			t.Error("no verdicts")
 		}
 		for _, v := range verdicts {
-			if v.Outcome != race.Inconclusive || !strings.Contains(v.Detail, reason) {
-				t.Errorf("got %+v, want inconclusive because of %s", v, reason)
+			if v.Outcome != race.Inconclusive || !v.Undecided || !strings.Contains(v.Detail, "outside synctest.Test") {
+				t.Errorf("got %+v", v)
 			}
 		}
-	}
-	synctest.Test(t, func(t *testing.T) { wantAll(t, "outside synctest.Test") })
-	t.Run("parallel", func(t *testing.T) {
-		t.Parallel()
-		wantAll(t, "t.Parallel")
 	})
 }
 
@@ -95,7 +90,7 @@ func TestWatcherOfAChannelFromOutsideDoesNotStay(t *testing.T) {
 
 func TestExceptLeavesARuleOut(t *testing.T) {
 	verdicts := race.Evaluate(t, story.Executor(), race.Except("safe-to-share"))
-	if len(verdicts) != 8 || verdicts[7].Rule != "no-goroutine-left" {
+	if outcomeOf("safe-to-share", verdicts) != "" || outcomeOf("no-goroutine-left", verdicts) != race.Pass {
 		t.Errorf("got %+v", verdicts)
 	}
 }
@@ -138,7 +133,13 @@ func TestUnusualCorrectLoopsAreNotFailed(t *testing.T) {
 			return retrying(3, aSecond)(ctx, op)
 		},
 	} {
-		t.Run(name, func(t *testing.T) { race.Check(t, loop) })
+		t.Run(name, func(t *testing.T) {
+			for _, v := range race.Evaluate(t, loop) {
+				if v.Outcome == race.Fail {
+					t.Error(v.Detail)
+				}
+			}
+		})
 	}
 }
 
@@ -161,11 +162,21 @@ func TestConclusiveFailsOnlyWhatIsUndecided(t *testing.T) {
 	}
 }
 
+func TestVerdictTellsUndecidedFromNotApplicable(t *testing.T) {
+	for limit, want := range map[int]map[string]bool{1: {"cancel-ends-wait": true}, noLimit: {"no-wait-after-last": false}} {
+		for _, v := range race.Evaluate(t, retrying(limit, aSecond)) {
+			if undecided, meant := want[v.Rule]; meant && (v.Outcome != race.Inconclusive || v.Undecided != undecided) {
+				t.Errorf("with a limit of %d, got %+v", limit, v)
+			}
+		}
+	}
+}
+
 func TestGoroutinesThatCanEndDoNotStay(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	verdicts := race.Evaluate(t, func(ctx context.Context, op op) error {
 		go func() { <-ctx.Done() }()
-		go time.Sleep(48 * time.Hour)
+		go time.Sleep(300 * time.Millisecond)
 		return retrying(3, aSecond)(ctx, op)
 	})
 	if got := outcomeOf("no-goroutine-left", verdicts); got != race.Fail {

@@ -3,6 +3,7 @@ package race_test
 import (
 	"encoding/json"
 	"flag"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -19,9 +20,9 @@ var specimenRuns = flag.Int("specimen.runs", 1, "times to check each specimen")
 
 // expectation is what the verdicts on a specimen must be.
 type expectation struct {
-	name, breaks string
-	unsure       []string
-	undecidable  bool
+	name, breaks, part string
+	unsure             []string
+	undecidable        bool
 	// racy says that package testing fails the specimen's test, for a data race.
 	racy bool
 }
@@ -33,7 +34,7 @@ func TestSpecimens(t *testing.T) {
 			if s.NeedsDetector && !drive.RaceDetector {
 				t.Skip("needs -race")
 			}
-			want := expectation{s.Name, s.Breaks, s.Unsure, s.Undecidable, s.NeedsDetector}
+			want := expectation{s.Name, s.Breaks, s.Part, s.Unsure, s.Undecidable, s.NeedsDetector}
 			catches = append(catches, want.hold(t, "TestAloneEvaluates"))
 		})
 	}
@@ -44,7 +45,7 @@ func TestClientSpecimens(t *testing.T) {
 	var catches evidence.ClientCatches
 	for _, s := range specimen.Clients() {
 		t.Run(s.Name, func(t *testing.T) {
-			want := expectation{name: s.Name, breaks: s.Breaks, unsure: s.Unsure, undecidable: s.Undecidable}
+			want := expectation{name: s.Name, breaks: s.Breaks, part: s.Part, unsure: s.Unsure, undecidable: s.Undecidable}
 			catches = append(catches, want.hold(t, "TestAloneEvaluatesHTTP"))
 		})
 	}
@@ -59,6 +60,10 @@ func (e expectation) hold(t *testing.T, test string) evidence.Catch {
 		for _, v := range verdicts {
 			if want := e.outcomes(v.Rule); !slices.Contains(want, v.Outcome) {
 				t.Errorf("%s: %s, want %v\n%s", v.Rule, v.Outcome, want, v.Detail)
+			}
+			partFails := func(p race.Verdict) bool { return p.Rule == e.breaks+"/"+e.part && p.Outcome == race.Fail }
+			if v.Rule == e.breaks && len(v.Parts) > 0 && !slices.ContainsFunc(v.Parts, partFails) {
+				t.Errorf("%s/%s did not fail:\n%s", e.breaks, e.part, v.Detail)
 			}
 		}
 	}
@@ -88,7 +93,7 @@ func verdictsAlone(t *testing.T, test, name string, wantFailure bool) (verdicts 
 
 func (e expectation) outcomes(rule string) []race.Outcome {
 	keepsStrictRules := e.name == "executor" || e.name == "plain"
-	needsDetector := rule == rules.SafeToShare && !drive.RaceDetector
+	needsDetector := rule == "safe-to-share" && !drive.RaceDetector
 	switch {
 	case rule == e.breaks:
 		return []race.Outcome{race.Fail}
@@ -104,17 +109,17 @@ func (e expectation) outcomes(rule string) []race.Outcome {
 }
 
 func isStrict(rule string) bool {
-	return slices.ContainsFunc(rules.For(record.Loop), func(r rules.Rule) bool { return r.Name == rule && r.Strict })
+	return slices.ContainsFunc(rules.For(record.Loop), func(r rules.Rule) bool { return r.Is(rule) && r.Strict })
 }
 
 func TestEveryRuleHasASpecimen(t *testing.T) {
 	for _, r := range rules.For(record.Loop) {
-		if !slices.ContainsFunc(specimen.Loops(), func(s specimen.Loop) bool { return s.Breaks == r.Name }) {
+		if !slices.ContainsFunc(specimen.Loops(), func(s specimen.Loop) bool { return path.Join(s.Breaks, s.Part) == r.Name }) {
 			t.Errorf("no loop breaks %s", r.Name)
 		}
 	}
 	for _, r := range rules.For(record.Client) {
-		if !slices.ContainsFunc(specimen.Clients(), func(s specimen.Client) bool { return s.Breaks == r.Name }) {
+		if !slices.ContainsFunc(specimen.Clients(), func(s specimen.Client) bool { return path.Join(s.Breaks, s.Part) == r.Name }) {
 			t.Errorf("no client breaks %s", r.Name)
 		}
 	}

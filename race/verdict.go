@@ -1,13 +1,10 @@
 package race
 
 import (
-	"runtime/debug"
-	"strings"
-	"testing"
+	"cmp"
+	"slices"
 
-	"github.com/retrylab/retrylab/internal/shell"
-	"github.com/retrylab/retrylab/race/internal/child"
-	"github.com/retrylab/retrylab/race/internal/drive"
+	"github.com/retrylab/retrylab/race/internal/record"
 	"github.com/retrylab/retrylab/race/internal/render"
 	"github.com/retrylab/retrylab/race/internal/rules"
 )
@@ -19,93 +16,72 @@ const (
 	// Pass means that the rule was put to the test and held.
 	Pass Outcome = "pass"
 	// Fail means that the code was seen to break the rule. Under [Conclusive], an
-	// undecided rule fails too, with Broken zero.
+	// undecided rule fails too.
 	Fail Outcome = "fail"
-	// Inconclusive means that the evidence shows neither, or that the rule does not
-	// apply. Under [Conclusive] it means only the second.
+	// Inconclusive means that the rule is undecided, or that it does not apply.
+	// [Verdict.Undecided] tells which.
 	Inconclusive Outcome = "inconclusive"
 )
 
-// Verdict is the result for one rule.
+// Verdict is the result for one rule, or for one part of a rule.
 type Verdict struct {
+	// Rule is the name that [Except] takes, such as "retry-after" or "retry-after/date".
 	Rule    string
 	Outcome Outcome
+	// Undecided says that the rule applies, and that the evidence shows neither that
+	// it holds nor that it is broken.
+	Undecided bool
 	// Broken of Trials series broke the rule. For a failure, Trials counts the
 	// series of the experiment that exposed it.
 	Broken, Trials int
 	// Detail is for people, and its wording may change. It holds a failure's
-	// timeline and usual fix, or what would settle an inconclusive rule.
+	// timeline and usual fix, or what would settle an undecided rule.
 	Detail string
+	// Parts has a verdict for each part of a rule that bundles several faults. The
+	// rule's own is then that of its gravest part.
+	Parts []Verdict
+
+	gravity       rules.Outcome
+	needsDetector bool
+}
+
+// judge returns a verdict for each rule.
+func (c check) judge(e *record.Evidence) (verdicts []Verdict) {
+	for _, rule := range c.rules {
+		v := c.verdict(rule, rule.Judge(e))
+		if rule.Name == rule.Whole() {
+			verdicts = append(verdicts, v)
+			continue
+		}
+		var parts []Verdict
+		if last := len(verdicts) - 1; last >= 0 && verdicts[last].Rule == rule.Whole() {
+			parts, verdicts = verdicts[last].Parts, verdicts[:last]
+		}
+		parts = append(parts, v)
+		whole := slices.MaxFunc(parts, func(a, b Verdict) int { return cmp.Compare(a.gravity, b.gravity) })
+		whole.Rule, whole.Parts = rule.Whole(), parts
+		verdicts = append(verdicts, whole)
+	}
+	return verdicts
 }
 
 func (c check) verdict(rule rules.Rule, f rules.Finding) Verdict {
-	v := Verdict{Rule: rule.Name, Broken: f.Broken, Trials: f.Trials}
+	v := Verdict{
+		Rule: rule.Name, Broken: f.Broken, Trials: f.Trials, Detail: f.What,
+		gravity: f.Outcome, needsDetector: f.NeedsDetector,
+	}
 	switch f.Outcome {
 	case rules.Pass:
-		v.Outcome, v.Detail = Pass, f.What
+		v.Outcome = Pass
 	case rules.Fail:
 		v.Outcome, v.Detail = Fail, render.Failure(c.subject.Kind, rule, f)
 	case rules.NotApplicable:
 		v.Outcome, v.Detail = Inconclusive, "does not apply: "+f.What
 	case rules.Undecided:
-		v.Outcome, v.Detail = Inconclusive, f.What
+		v.Outcome, v.Undecided = Inconclusive, true
 		if c.conclusive {
-			v.Outcome, v.Detail = Fail, undecidedLead+f.What
+			v.Outcome = Fail
 		}
 	}
 	return v
-}
-
-const undecidedLead = "undecided, which race.Conclusive fails: "
-
-// report runs the check, and makes a subtest of each verdict.
-func (c check) report(t *testing.T) {
-	t.Helper()
-	if inBubble() {
-		c.endUndecided(t, insideBubble) // A bubble allows no subtests.
-	}
-	if len(c.rules) == 0 {
-		c.endUndecided(t, "race.Except leaves no rule to check")
-	}
-	result := c.run(t)
-	if child.IsChild() {
-		return
-	}
-	if result.Policy != nil {
-		t.Logf("policy:\n%v", result.Policy)
-	}
-	for _, v := range result.Verdicts {
-		t.Run(v.Rule, func(t *testing.T) {
-			t.Helper()
-			switch {
-			case v.Outcome == Fail:
-				t.Errorf("%s\nrerun: %s", v.Detail, rerunCommand(t, v.Rule))
-			case v.Outcome == Inconclusive:
-				t.Skip("inconclusive: " + v.Detail)
-			case v.Detail != "":
-				t.Log(v.Detail)
-			}
-		})
-	}
-}
-
-// endUndecided ends a test in which nothing could be checked.
-func (c check) endUndecided(t *testing.T, why string) {
-	t.Helper()
-	if c.conclusive {
-		t.Fatal(undecidedLead + why)
-	}
-	t.Skip("inconclusive: " + why)
-}
-
-func rerunCommand(t *testing.T, rule string) string {
-	words := []string{"go", "test", "-count=1"}
-	if drive.RaceDetector || rule == rules.SafeToShare {
-		words = append(words, "-race")
-	}
-	pkg := "."
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Path != "" {
-		pkg = strings.TrimSuffix(info.Path, ".test")
-	}
-	return shell.Join(append(words, "-run", shell.Exactly(t.Name()), pkg)...)
 }

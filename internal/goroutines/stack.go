@@ -2,12 +2,14 @@ package goroutines
 
 import (
 	"runtime"
+	"slices"
 	"strings"
 )
 
 // Stack is one goroutine as a traceback prints it.
 type Stack struct {
 	ID     string
+	Parent string // the ID of the goroutine that started it; empty if a timer did
 	State  string // such as "select" or "sleep"
 	Bubble string // its synctest bubble, or empty
 	// Durable says that it is blocked in a way that lets its bubble's time pass.
@@ -19,6 +21,9 @@ type Stack struct {
 // Mentions reports whether the name is in one of the stack's frames, or its creator's.
 func (s Stack) Mentions(name string) bool { return strings.Contains(s.Text, name) }
 
+// Busy reports whether the goroutine has a processor, or wants one.
+func (s Stack) Busy() bool { return s.State == "running" || s.State == "runnable" }
+
 // Current returns the calling goroutine.
 func Current() Stack { return dump(false)[0] }
 
@@ -26,17 +31,20 @@ func Current() Stack { return dump(false)[0] }
 func All() []Stack { return dump(true) }
 
 func dump(all bool) []Stack {
-	buf := make([]byte, 8<<10)
+	size := 4 << 10
+	if all {
+		size += runtime.NumGoroutine() << 10 // Each try stops the world.
+	}
+	buf := make([]byte, size)
 	n := runtime.Stack(buf, all)
 	for n == len(buf) {
 		buf = make([]byte, 4*len(buf))
 		n = runtime.Stack(buf, all)
 	}
-	return Parse(string(buf[:n]))
+	return parse(string(buf[:n]))
 }
 
-// Parse returns the goroutines in a traceback, passing over any other text.
-func Parse(traceback string) (stacks []Stack) {
+func parse(traceback string) (stacks []Stack) {
 	for text := range strings.SplitSeq(strings.TrimSpace(traceback), "\n\n") {
 		// A header reads: goroutine 7 [select (durable), 2 minutes, synctest bubble 1]:
 		header, _, _ := strings.Cut(text, "\n")
@@ -54,7 +62,29 @@ func Parse(traceback string) (stacks []Stack) {
 		status, _, _ = strings.Cut(status, ",")
 		s.State, _, _ = strings.Cut(status, " (")
 		s.Text, _, _ = strings.Cut(text, "\n[originating from goroutine ")
+		if at := strings.LastIndex(s.Text, " in goroutine "); at >= 0 {
+			s.Parent, _, _ = strings.Cut(s.Text[at+len(" in goroutine "):], "\n")
+		}
 		stacks = append(stacks, s)
 	}
 	return stacks
+}
+
+// Without returns the stacks of the goroutines that are not among the others.
+func Without(stacks, others []Stack) []Stack {
+	isOther := make(map[string]bool, len(others))
+	for _, g := range others {
+		isOther[g.ID] = true
+	}
+	return slices.DeleteFunc(slices.Clone(stacks), func(g Stack) bool { return g.ID != "" && isOther[g.ID] })
+}
+
+// Descendants returns those of the stacks that lead, parent by parent, to the ancestor.
+func Descendants(stacks []Stack, ancestor string) (found []Stack) {
+	for _, g := range stacks {
+		if g.Parent == ancestor {
+			found = append(append(found, g), Descendants(stacks, g.ID)...)
+		}
+	}
+	return found
 }

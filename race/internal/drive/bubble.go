@@ -25,13 +25,16 @@ type bubble struct {
 	id     string
 	jobs   chan func()
 	exited chan struct{}
+	// timersShow says that untilNextTimer works.
+	timersShow bool
 	// realTick is a real ticker, for a job that must wait without moving virtual time.
 	realTick *time.Ticker
 
 	// Only jobs touch these.
-	opened time.Time
-	blamed map[string]bool // goroutines already reported as left
-	piled  int             // series whose goroutines outlived even their context
+	opened  time.Time
+	blamed  map[string]bool // goroutines already reported as left
+	piled   int             // series whose goroutines outlived even their context
+	staying int             // those goroutines, at the last count
 }
 
 func openBubble(t *testing.T) (*bubble, error) {
@@ -49,14 +52,19 @@ func openBubble(t *testing.T) (*bubble, error) {
 		defer func() { ready <- fmt.Errorf("synctest cannot run: %v", recover()) }()
 		synctest.Test(t, func(*testing.T) {
 			b.id, b.opened = goroutines.Current().Bubble, time.Now()
-			ready <- nil
+			b.timersShow = timersShow()
+			ready <- stacksShow(b.id)
 			for job := range b.jobs {
 				job()
 			}
 			b.drain()
 		})
 	}()
-	return b, <-ready
+	if err := <-ready; err != nil {
+		close(b.jobs)
+		return nil, err
+	}
+	return b, nil
 }
 
 // drain lets the remaining timers fire, so that goroutines that only sleep can

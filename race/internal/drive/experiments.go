@@ -53,6 +53,7 @@ func (l *lab) experimentOnLoop() {
 	slices.Sort(probed)
 	l.evidence.Probed[first.Failure] = probed
 
+	p.tryEndless(record.HighestLimit)
 	l.once(p.control) // A loop with a retry budget or a breaker may have changed by now.
 	l.once(p.plan(record.TimedOut, 0, 2))
 }
@@ -105,6 +106,13 @@ func (p *prober) plan(e record.Experiment, n, succeedAt int) record.Plan {
 }
 
 func (p *prober) wait(n int) record.Wait { return record.WaitOf(n, p.controls) }
+
+// tryEndless looks further for the limit of a subject that has shown none.
+func (p *prober) tryEndless(highestLimit int) {
+	if p.first.Unlimited() {
+		p.once(p.plan(record.Endless, 0, highestLimit+1))
+	}
+}
 
 func (p *prober) trySuccesses(attempts []int, times int) {
 	for _, n := range attempts {

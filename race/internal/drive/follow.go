@@ -1,8 +1,8 @@
 package drive
 
 import (
+	"cmp"
 	"hash/maphash"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -11,11 +11,8 @@ import (
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
-// Each step lists all the goroutines of the process, so following has its limits.
-const (
-	mostTimersInAWait = 16
-	mostStacksListed  = 30_000
-)
+// mostTimersInAWait ends the following of a heartbeat, since each step lists all goroutines.
+const mostTimersInAWait = 16
 
 // follow moves a game on from one timer to the next, and looks at its goroutines
 // each time that they have all blocked. It returns false if the game was aborted.
@@ -24,12 +21,11 @@ const (
 // the others gets probed. And when the subject stops virtual time, this goroutine
 // is still awake to cancel it, which nothing outside the bubble may do.
 func (b *bubble) follow(g *game) bool {
-	for listed := 0; listed < mostStacksListed; {
-		blocked, stacks, ok := b.settle(g)
+	for {
+		blocked, ok := b.settle(g)
 		if !ok {
 			return false
 		}
-		listed += stacks
 		if !slices.ContainsFunc(g.batch, (*series).running) {
 			break
 		}
@@ -46,25 +42,33 @@ func (b *bubble) follow(g *game) bool {
 }
 
 // settle is synctest.Wait that the watchdog can interrupt. It returns the subject's
-// goroutines, and how many the whole process has.
-func (b *bubble) settle(g *game) (blocked []goroutines.Stack, stacks int, ok bool) {
+// goroutines.
+func (b *bubble) settle(g *game) (blocked []goroutines.Stack, ok bool) {
 	for {
-		runtime.Gosched()
+		yield()
 		all := goroutines.All()
-		stacks = len(all)
-		busyHere := func(s goroutines.Stack) bool { return s.Bubble == b.id && isBusy(s) }
+		busyHere := func(s goroutines.Stack) bool { return s.Bubble == b.id && s.Busy() }
 		othersBusy := slices.ContainsFunc(all[1:], busyHere)
 		blocked = subjectsAmong(all, b.id)
 		switch {
 		case isClosed(g.abort):
-			return nil, 0, false
+			return nil, false
 		case othersBusy:
 		case slices.ContainsFunc(blocked, stopsTime):
 			<-b.realTick.C
 		default:
-			return blocked, stacks, true
+			return blocked, true
 		}
 	}
+}
+
+// yield lets the goroutines run that are queued on this processor. runtime.Gosched
+// would also give every busy goroutine of other tests its 10 ms.
+func yield() {
+	queued := make(chan struct{})
+	go close(queued)
+	go func() {}() // The newest goroutine runs next, and sends the one before to the back.
+	<-queued
 }
 
 // noteTimer records that the series is blocked at these places until another timer
@@ -79,6 +83,9 @@ func (s *series) noteTimer(blocked []goroutines.Stack) (timers int) {
 		last := &r.Attempts[len(r.Attempts)-1]
 		for _, g := range blocked {
 			last.WaitCode += placeOf(g)
+			if frame := topFrame.FindStringSubmatch(g.Text); frame != nil && g.State == "select" {
+				last.WaitModule = cmp.Or(s.dependencyOf(frame[1], frame[2]), last.WaitModule)
+			}
 		}
 		last.WaitTimers++
 		timers = last.WaitTimers

@@ -19,6 +19,8 @@ type game struct {
 	batch     []*series
 	linger    time.Duration
 	findLeaks bool
+	// parallel says that other tests may start and end goroutines meanwhile.
+	parallel bool
 	// stepwise follows the batch from timer to timer; see [bubble.follow].
 	stepwise bool
 	// abort is closed by the watchdog, from outside the bubble.
@@ -52,33 +54,37 @@ func (b *bubble) play(g *game) (reusable bool) {
 	}
 	synctest.Wait()
 	started := goroutines.Started() - startedBefore - int64(len(g.batch))
-	left := ""
-	if g.findLeaks && runtime.NumGoroutine() != liveBefore {
-		left = b.blameLeftovers()
+	// Listing goroutines is slow, so the counts come first. Beside other tests, one of
+	// theirs that ends can hide one that is left.
+	anyStarted := started > 0 || !goroutines.CanCount()
+	mayHaveLeft := runtime.NumGoroutine() != liveBefore || g.parallel && anyStarted
+	var left []goroutines.Stack
+	if mayHaveLeft && g.findLeaks {
+		left = b.leftovers()
 	}
-	first.locked(func(r *record.Series) { r.Left, r.Started = left, started })
+	first.locked(func(r *record.Series) { r.Left, r.Started = firstStacks(left), started })
 
-	if runtime.NumGoroutine() <= liveBefore {
-		time.Sleep(g.linger) // for an attempt scheduled to follow the return
+	if mayHaveLeft && !g.findLeaks || len(left) > 0 {
+		for _, s := range g.batch {
+			s.release()
+		}
+		synctest.Wait()
+		if stay := len(subjectGoroutines(b.id)); stay > b.staying {
+			b.staying, b.piled = stay, b.piled+1
+		}
 		return b.fitForMore()
 	}
-	for _, s := range g.batch {
-		s.release()
-	}
-	if synctest.Wait(); runtime.NumGoroutine() > liveBefore {
-		b.piled++
-	}
+	time.Sleep(g.linger) // for an attempt scheduled to follow the return
 	return b.fitForMore()
 }
 
-// blameLeftovers returns the stacks of goroutines that no earlier series left.
-func (b *bubble) blameLeftovers() string {
-	var fresh []goroutines.Stack
+// leftovers returns the goroutines that no earlier series left.
+func (b *bubble) leftovers() (fresh []goroutines.Stack) {
 	for _, g := range subjectGoroutines(b.id) {
 		if !b.blamed[g.ID] {
 			b.blamed[g.ID] = true
 			fresh = append(fresh, g)
 		}
 	}
-	return firstStacks(fresh)
+	return fresh
 }

@@ -10,9 +10,10 @@ import (
 
 // An exchange costs a hundred times a call of op, so a client gets fewer series.
 const (
-	clientControlRuns = 4
-	clientWaitsInFull = 2
-	clientFirstWaits  = 8
+	clientControlRuns  = 4
+	clientWaitsInFull  = 2
+	clientFirstWaits   = 8
+	clientHighestLimit = 1000
 )
 
 // experimentOnClient runs the experiments on an HTTP client.
@@ -58,6 +59,9 @@ func (l *lab) probeClientWaits(first *record.Series) {
 	for _, n := range inFull {
 		p.tryLaterEndsInWait(n, 1)
 	}
+	if len(l.evidence.Series.Of(record.Endless)) == 0 {
+		p.tryEndless(clientHighestLimit)
+	}
 }
 
 // tryReplies gives each reply twice: on a new connection, and on one that a 503 has
@@ -83,13 +87,10 @@ func (l *lab) tryReplies() {
 
 var hintStatuses = []int{http.StatusTooManyRequests, http.StatusServiceUnavailable}
 
-// dateLayouts are the forms of a date that a recipient must accept (RFC 9110, section 5.6.7).
-var dateLayouts = []string{http.TimeFormat, "Monday, 02-Jan-06 15:04:05 GMT", time.ANSIC}
-
 // tryValidHints tries seconds before dates, so that a failure shows the simplest case.
 func (l *lab) tryValidHints() {
 	const repeats = 3 // Each has three waits, and jitter may shorten only some.
-	for _, layout := range append([]string{""}, dateLayouts...) {
+	for _, layout := range append([]string{"", http.TimeFormat}, record.ObsoleteDates...) {
 		for _, status := range hintStatuses {
 			for _, delay := range []time.Duration{time.Second, 30 * time.Second} {
 				hint := record.Reply{Status: status, Delay: delay, DateLayout: layout}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/retrylab/retrylab/internal/goroutines"
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
@@ -39,11 +40,12 @@ const roundsOfMore = 4
 
 // lab runs plans on a subject and keeps the records.
 type lab struct {
-	t        *testing.T
-	subject  Subject
-	needs    []record.Experiment
-	bubble   *bubble
-	watchdog *watchdog
+	t         *testing.T
+	subject   Subject
+	needs     []record.Experiment
+	bubble    *bubble
+	watchdog  *watchdog
+	rehearsal rehearsal
 	// hung holds the experiments that a series never came back from.
 	hung map[record.Experiment]bool
 	// linger is how long to watch for an attempt that follows the return.
@@ -53,12 +55,29 @@ type lab struct {
 	evidence record.Evidence
 }
 
-// Gather runs the experiments. It holds the process to one processor meanwhile.
-func Gather(t *testing.T, subject Subject, cfg Config) *record.Evidence {
-	defer runtime.GOMAXPROCS(useOneProcessor())
+// Gather runs the experiments, once it is this check's turn. The function that it
+// returns waits for goroutines that the subject has left asleep on the real clock.
+func Gather(t *testing.T, subject Subject, cfg Config) (e *record.Evidence, awaitSleepers func()) {
+	turn.Lock()
+	defer turn.Unlock()
+	l := &lab{
+		t: t, subject: subject, watchdog: newWatchdog(cfg.Patience),
+		needs: append([]record.Experiment{record.Long, record.Control}, cfg.Needs...),
+		hung:  map[record.Experiment]bool{},
+		evidence: record.Evidence{
+			Subject: subject.Kind, Probed: map[record.Reply][]int{},
+			Parallel: goroutines.InParallelTest(t), StartsCounted: goroutines.CanCount(),
+			Races: record.Races{Detector: RaceDetector, Earlier: racesReported() > 0},
+		},
+	}
+	defer l.watchdog.ticker.Stop()
 	racesBefore := racesReported()
 
-	l := newLab(t, subject, cfg)
+	l.rehearsal = l.rehearse()
+	if !l.evidence.Parallel {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+		useOneProcessor()
+	}
 	subject.experiments(l)
 	for range roundsOfMore {
 		batches := cfg.More(&l.evidence)
@@ -72,32 +91,14 @@ func Gather(t *testing.T, subject Subject, cfg Config) *record.Evidence {
 			}
 		}
 	}
-	l.close()
-
-	l.evidence.Races = record.Races{
-		Detector: RaceDetector, Reported: racesReported() - racesBefore, Earlier: racesBefore > 0,
-	}
-	return &l.evidence
-}
-
-func newLab(t *testing.T, subject Subject, cfg Config) *lab {
-	return &lab{
-		t: t, subject: subject, watchdog: newWatchdog(cfg.Patience),
-		needs:    append([]record.Experiment{record.Long, record.Control}, cfg.Needs...),
-		hung:     map[record.Experiment]bool{},
-		evidence: record.Evidence{Subject: subject.Kind, Probed: map[record.Reply][]int{}},
-	}
-}
-
-func (l *lab) close() {
 	l.closeBubble()
-	l.watchdog.ticker.Stop()
-}
+	l.evidence.Races.Reported = racesReported() - racesBefore
 
-// useOneProcessor leaves the bubble one, on which timers that are due together
-// all fire before any goroutine runs. Each goroutine that was left spinning gets
-// another, or it would take nearly all of that one.
-func useOneProcessor() (before int) { return runtime.GOMAXPROCS(1 + spinnersInBubbles()) }
+	if l.rehearsal.cameBack && l.leaks == 0 {
+		l.rehearsal.sleepers = nil // They were started on first use, to stay.
+	}
+	return &l.evidence, l.rehearsal.awaitSleepers
+}
 
 // repeat runs the plan the given number of times.
 func (l *lab) repeat(times int, p record.Plan) {
@@ -131,15 +132,35 @@ func (l *lab) run(plans ...record.Plan) record.List {
 	if !l.mayRun(experiment) || !l.ensureBubble() {
 		return nil
 	}
+	if !needsOneProcessor(plans[0]) {
+		return l.keep(l.play(plans))
+	}
+	restore := useOneProcessor()
+	records := l.play(plans)
+	if held := restore(); !held && l.bubble != nil {
+		return l.run(plans...) // Another test set GOMAXPROCS, so that was no tie.
+	}
+	return l.keep(records)
+}
+
+func (l *lab) play(plans []record.Plan) record.List {
 	g := &game{
-		subject: l.subject, linger: l.linger, abort: make(chan struct{}),
-		stepwise:  plans[0].Is(record.Long, record.Together) && len(l.evidence.Series.Of(experiment)) == 0,
+		subject: l.subject, linger: l.linger, abort: make(chan struct{}), parallel: l.evidence.Parallel,
+		stepwise:  plans[0].Is(record.Long, record.Together) && len(l.evidence.Series.Of(plans[0].Experiment)) == 0,
 		findLeaks: l.leaks < mostLeaksNamed,
 	}
 	for _, p := range plans {
 		g.batch = append(g.batch, newSeries(p))
 	}
-	if reusable := l.watchdog.watch(l.bubble, g, l.lockMayBeHeld); !reusable {
+	racesBefore := racesReported()
+	reusable := l.watchdog.watch(l.bubble, g, l.mayBeBlameless)
+	if plans[0].Is(record.Together) {
+		l.evidence.Races.Together += racesReported() - racesBefore
+	}
+	if stalledBubbles[l.bubble.id] && !l.evidence.Parallel {
+		useOneProcessor() // It may have left a goroutine spinning.
+	}
+	if !reusable {
 		l.closeBubble()
 	}
 
@@ -147,11 +168,10 @@ func (l *lab) run(plans ...record.Plan) record.List {
 	for _, s := range g.batch {
 		records = append(records, s.snapshot())
 	}
-	l.keep(records)
 	return records
 }
 
-func (l *lab) keep(records record.List) {
+func (l *lab) keep(records record.List) record.List {
 	for _, r := range records {
 		cutOffOnPurpose := r.Trouble == record.Outlasted && r.Horizon > 0
 		if r.Trouble != "" && r.Trouble != record.Panicked && !cutOffOnPurpose {
@@ -162,6 +182,7 @@ func (l *lab) keep(records record.List) {
 		}
 	}
 	l.evidence.Series = append(l.evidence.Series, records...)
+	return records
 }
 
 func (l *lab) mayRun(experiment record.Experiment) bool {
@@ -172,10 +193,20 @@ func (l *lab) mayRun(experiment record.Experiment) bool {
 		l.evidence.Obstacle = "the code under test is too slow on the real clock for every experiment to run; " +
 			"take real work out of it, or raise race.Patience"
 	}
+	if l.watchdog.stallsLeft == 0 {
+		l.evidence.Obstacle = "so many series hung that later experiments were left out; mend that first"
+	}
 	// Only a series that is followed step by step can be cancelled once it has stopped
 	// virtual time, so any more would stay for good.
 	stopsTime := len(l.evidence.Series) > 0 && l.evidence.Series[0].Trouble == record.TimeStopped
-	return l.evidence.Obstacle == "" && l.watchdog.stallsLeft > 0 && !stopsTime
+	return l.evidence.Obstacle == "" && !stopsTime
+}
+
+// mayBeBlameless reports whether virtual time itself may be why a series stalled.
+func (l *lab) mayBeBlameless(stalled *record.Series, trouble record.Trouble) bool {
+	// A wait that polls time.Now never blocks, so its clock stands still.
+	pollsTheClock := len(l.evidence.Series) == 0 && len(stalled.Attempts) <= 1 && l.rehearsal.cameBack
+	return trouble == record.Spinning && pollsTheClock || trouble == record.Deadlocked && l.lockMayBeHeld(stalled)
 }
 
 // lockMayBeHeld reports whether a lock that the subject waits for could be held by
@@ -199,14 +230,15 @@ func (l *lab) ensureBubble() bool {
 		l.evidence.Obstacle = err.Error()
 		return false
 	}
-	l.bubble = b
+	l.bubble, l.evidence.TimersHidden = b, !b.timersShow
 	return true
 }
 
 func (l *lab) closeBubble() {
 	if l.bubble != nil {
 		close(l.bubble.jobs)
-		l.watchdog.awaitBriefly(l.bubble.exited)
+		// A stalled bubble may never end.
+		l.watchdog.poll(ticksOfAMoment+1, func() bool { return isClosed(l.bubble.exited) })
 		emptySyncPools()
 		l.bubble = nil
 	}

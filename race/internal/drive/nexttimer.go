@@ -9,9 +9,9 @@ import (
 // No public API tells when a bubble's next timer is due, and a tie in a wait with
 // jitter has to be aimed at that very nanosecond. So this file reads the runtime's
 // timer heap. It writes nothing, and proves the layout on a timer of its own each
-// time. If a Go release moves a field, untilNextTimer knows nothing, and the rules
-// that depended on it are inconclusive. A wrong answer could not fail a correct
-// loop either: it would only cancel at another instant.
+// time. If a Go release moves a field, timersShow is false, and the rules that
+// depend on it are undecided. A wrong answer could not fail a correct loop either:
+// it would only cancel at another instant.
 
 // publicTimer mirrors timeTimer in runtime/time.go, which a *time.Timer points to.
 type publicTimer struct {
@@ -45,6 +45,15 @@ type timerHeap struct {
 
 // timerZombie marks a timer that is stopped, or that no goroutine waits for.
 const timerZombie = 1 << 2
+
+// timersShow tries untilNextTimer in a new bubble, on a live timer and a stopped one.
+func timersShow() bool {
+	live := time.AfterFunc(time.Hour, func() {})
+	defer live.Stop()
+	time.AfterFunc(time.Minute, func() {}).Stop()
+	wait, ok := untilNextTimer()
+	return ok && wait == time.Hour
+}
 
 // untilNextTimer returns how long it is until a timer of the caller's bubble fires,
 // or false if none will or it cannot be told. All the bubble's other goroutines

@@ -36,13 +36,16 @@ type series struct {
 	clock             time.Duration // virtual time, as last seen by the bubble's main goroutine
 	tie               *time.Timer
 	timersBeforeFirst int
+	dependencies      map[string]string // by file
 	// final is the record as it stood when the series was given up.
 	final      *record.Series
 	callsSince int // from the subject, since then
 }
 
 func newSeries(p record.Plan) *series {
-	return &series{plan: p, record: record.Series{Plan: p}, failure: errors.New("op failed")}
+	return &series{
+		plan: p, record: record.Series{Plan: p}, failure: errors.New("op failed"), dependencies: map[string]string{},
+	}
 }
 
 func (s *series) now() time.Duration { return time.Since(s.start) }

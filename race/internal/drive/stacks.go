@@ -1,10 +1,13 @@
 package drive
 
 import (
+	"fmt"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"testing/synctest"
 
 	"github.com/retrylab/retrylab/internal/goroutines"
 	"github.com/retrylab/retrylab/race/internal/record"
@@ -16,15 +19,30 @@ var driverFrames = []string{
 	"net/http.(*Server).Serve", "net/http.(*connReader).backgroundRead",
 }
 
+func isDriver(g goroutines.Stack) bool { return slices.ContainsFunc(driverFrames, g.Mentions) }
+
 // subjectGoroutines returns the goroutines of the code under test in a bubble.
 func subjectGoroutines(bubble string) []goroutines.Stack {
 	return subjectsAmong(goroutines.All(), bubble)
 }
 
 func subjectsAmong(all []goroutines.Stack, bubble string) []goroutines.Stack {
-	return slices.DeleteFunc(all, func(g goroutines.Stack) bool {
-		return g.Bubble != bubble || slices.ContainsFunc(driverFrames, g.Mentions)
-	})
+	return slices.DeleteFunc(all, func(g goroutines.Stack) bool { return g.Bubble != bubble || isDriver(g) })
+}
+
+// stacksShow proves, on a goroutine of its own, that tracebacks are read rightly.
+// If they were not, no leak would ever be found.
+func stacksShow(bubble string) error {
+	release := make(chan struct{})
+	defer synctest.Wait()
+	defer close(release)
+	go func() { <-release }()
+	synctest.Wait()
+	waits := func(g goroutines.Stack) bool { return g.Durable && g.State == "chan receive" }
+	if found := subjectGoroutines(bubble); bubble == "" || len(found) != 1 || !waits(found[0]) {
+		return fmt.Errorf("the tracebacks of %s cannot be read; use a Go that retrylab knows", runtime.Version())
+	}
+	return nil
 }
 
 // firstStacks returns as many stacks as a message has room for.
@@ -36,8 +54,6 @@ func firstStacks(stacks []goroutines.Stack) string {
 	return strings.Join(texts, "\n")
 }
 
-func isBusy(g goroutines.Stack) bool { return g.State == "running" || g.State == "runnable" }
-
 func stopsTime(g goroutines.Stack) bool { return !g.Durable }
 
 func waitsForLock(g goroutines.Stack) bool {
@@ -46,16 +62,7 @@ func waitsForLock(g goroutines.Stack) bool {
 
 func waitsOnSocket(g goroutines.Stack) bool { return g.State == "IO wait" }
 
-func spinnersInBubbles() (count int) {
-	for _, g := range goroutines.All() {
-		if g.Bubble != "" && isBusy(g) && !slices.ContainsFunc(driverFrames, g.Mentions) {
-			count++
-		}
-	}
-	return count
-}
-
-var topFrame = regexp.MustCompile(`^.*\n(.*)\(.*\)\n\t.*:(\d+)`)
+var topFrame = regexp.MustCompile(`^.*\n(.*)\(.*\)\n\t(.*):(\d+)`)
 
 // blockedInSelectAround reports whether the goroutine is blocked in a select that
 // has the call in one of its cases. A blocked select shows the line of its
@@ -66,7 +73,7 @@ func blockedInSelectAround(goroutine string, call record.CallSite) bool {
 			continue
 		}
 		if frame := topFrame.FindStringSubmatch(g.Text); frame != nil {
-			line, _ := strconv.Atoi(frame[2]) // The pattern takes only digits.
+			line, _ := strconv.Atoi(frame[3]) // The pattern takes only digits.
 			return frame[1] == call.Function && line < call.Line
 		}
 	}

@@ -11,6 +11,11 @@ type Evidence struct {
 	// kind of failure. A loop has one kind, the zero Reply.
 	Probed map[Reply][]int
 	Races  Races
+	// Parallel says that other tests may have run meanwhile.
+	Parallel bool
+	// StartsCounted and TimersHidden say whether this Go let goroutines be counted,
+	// and kept the check from seeing when a timer is due.
+	StartsCounted, TimersHidden bool
 	// Obstacle says why experiments had to be left out, if any were.
 	Obstacle string
 }
@@ -28,6 +33,7 @@ const (
 type Races struct {
 	Detector bool // it is compiled in
 	Reported int  // during the check
+	Together int  // of those, while series ran together
 	Earlier  bool // it had already reported a race in this process
 }
 

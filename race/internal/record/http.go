@@ -36,6 +36,10 @@ func (r Reply) String() string {
 	return strconv.Itoa(r.Status)
 }
 
+// ObsoleteDates are the forms of a date that a recipient must accept besides
+// [http.TimeFormat] (RFC 9110, section 5.6.7).
+var ObsoleteDates = []string{"Monday, 02-Jan-06 15:04:05 GMT", time.ANSIC}
+
 // ClientFailures returns the kinds of failure under which a client's waits are probed.
 func ClientFailures() []Reply {
 	return []Reply{{Status: 503}, {Status: 429, Delay: 2 * time.Second}, {Lost: true}}

@@ -20,6 +20,7 @@ const (
 
 // Experiments that leave the context alive.
 const (
+	Endless  Experiment = "endless" // a Long series that found no limit, taken further
 	Success  Experiment = "success"
 	Sample   Experiment = "sample"    // more control runs, to see what jitter can do
 	Slow     Experiment = "slow"      // attempts take long, to meet the subject's own timeouts
@@ -84,6 +85,9 @@ const (
 	// LongClient is past any limit that a client is likely to have.
 	LongClient = 120
 )
+
+// HighestLimit is the most attempts that count as a loop's limit. More are as good as none.
+const HighestLimit = 20_000
 
 // How often a plan is repeated, where the judge must know.
 const (

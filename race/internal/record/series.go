@@ -58,6 +58,8 @@ type Attempt struct {
 	// them, and for wait N, one that is to CountTimers.
 	WaitCode   uint64
 	WaitTimers int
+	// WaitModule is the module of the select in that wait, unless it is the test's own.
+	WaitModule string
 
 	HTTP *Exchange
 }
@@ -168,6 +170,13 @@ func (s *Series) NeverWoke() bool {
 	blockedButListening := s.Trouble == Outlasted && s.HeardCancel
 	timePassed := slices.ContainsFunc(s.Waits(), func(w time.Duration) bool { return w > 0 })
 	return blockedButListening && s.Is(Long) && !timePassed
+}
+
+// Parked reports whether the subject made no more attempts, and yet was alive: it
+// returned once cancelled, or went on waking from timers.
+func (s *Series) Parked() bool {
+	ticking := s.Trouble == Spinning && s.TroubleAt > s.LastAttemptEnd()
+	return !s.Ended && (ticking || s.Trouble == Outlasted && s.HeardCancel)
 }
 
 // MerelyLong reports whether the series was given up in a wait that is only the

@@ -29,6 +29,8 @@ type Finding struct {
 	// Example is a series that shows the breach, and Fix is how to mend it.
 	Example *record.Series
 	Fix     string
+	// NeedsDetector says that only the lack of -race leaves the rule undecided.
+	NeedsDetector bool
 	// Wants holds the series that would settle an undecided rule.
 	Wants []record.Batch
 

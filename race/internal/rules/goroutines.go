@@ -62,7 +62,12 @@ func (v view) leftGoroutine(s *record.Series) breach {
 }
 
 func noGoroutineStarted(v view) Finding {
-	if !attempted(v.first()) {
+	switch {
+	case v.Parallel:
+		return undecided("starts are counted for the whole process; remove t.Parallel to settle it")
+	case !v.StartsCounted:
+		return undecided("counting starts takes Go 1.26; use a newer Go to settle it")
+	case !attempted(v.first()):
 		return undecided(notReached)
 	}
 	series := v.series.Returned()

@@ -66,6 +66,8 @@ func TestNoGoroutineStarted(t *testing.T) {
 		{"a start that is once absent was not the loop's",
 			loop(long, starting(stopsInWait(1)).times(recounts), stopsInWait(1)), passes},
 		{"nor is one that was too seldom recounted", loop(long, starting(stopsInWait(1)).times(recounts-1)), passes},
+		{"in a parallel test", loop(long).with(inParallel), undecided("remove t.Parallel")},
+		{"on Go 1.25", loop(long).with(func(e *record.Evidence) { e.StartsCounted = false }), undecided("Go 1.26")},
 		{"never calls op", loop(play(record.Long).returns(noError)), notReached},
 		{"never returns", loop(play(record.Long).fail().stuck(record.Panicked)), notReached},
 	})

@@ -12,11 +12,10 @@ type judge func(view) Finding
 
 // view is the part of the evidence that one judge may read.
 type view struct {
-	subject record.Subject
-	series  record.List
-	probed  map[record.Reply][]int
-	shape   record.Shape
-	races   record.Races
+	*record.Evidence
+	// series stands for Evidence.Series, which holds other experiments too.
+	series record.List
+	shape  record.Shape
 }
 
 // Judge decides the rule. A breach that was seen stands whatever else went wrong,
@@ -24,7 +23,7 @@ type view struct {
 func (r Rule) Judge(e *record.Evidence) Finding {
 	needed := e.Series.Of(slices.Concat(needs(record.Long, record.Control), r.Needs)...)
 	hindrance := cmp.Or(e.Obstacle, Hindrance(e.Subject, needed))
-	v := view{subject: e.Subject, probed: e.Probed, races: e.Races}
+	v := view{Evidence: e}
 	v.series = needed.Where(func(s *record.Series) bool { return !outsideVirtualTime(s) })
 	if len(v.series.Of(record.Long)) == 0 || neverSent(e.Subject, needed) {
 		return undecided(cmp.Or(hindrance, notReached))
@@ -54,9 +53,9 @@ func Hindrance(subject record.Subject, series record.List) string {
 			return "the " + string(subject) + " hears its context, but time does not end its wait, as with an " +
 				"injected clock; give it the real clock, which is virtual here"
 		case s.Trouble == record.TimeStopped:
-			return "virtual time stopped, because the " + string(subject) + " waits on a real socket, a held mutex, " +
-				"or a timer or channel made outside the call; make that inside the function that is checked, " +
-				"use net.Pipe or race.CheckHTTP for a socket, or leave the rule out with race.Except\n" + s.Stack
+			return "virtual time stopped, because the " + string(subject) + " polls the clock, or waits on a real socket, " +
+				"a held mutex, or a timer or channel made outside the call; make that inside the function that is " +
+				"checked, and use net.Pipe or race.CheckHTTP for a socket\n" + s.Stack
 		}
 	}
 	return ""
@@ -77,7 +76,7 @@ func attempted(s *record.Series) bool { return len(s.Attempts) > 0 }
 // under narrows the view to one kind of failure.
 func (v view) under(failure record.Reply) view {
 	v.series = v.series.Under(failure)
-	v.shape = record.ShapeOf(v.probed[failure], v.series.Of(record.Long, record.Control))
+	v.shape = record.ShapeOf(v.Probed[failure], v.series.Of(record.Long, record.Control))
 	return v
 }
 
@@ -85,7 +84,7 @@ func (v view) under(failure record.Reply) view {
 func (v view) first() *record.Series { return v.series.Of(record.Long)[0] }
 
 // name returns "the loop" or "the client".
-func (v view) name() string { return "the " + string(v.subject) }
+func (v view) name() string { return "the " + string(v.Subject) }
 
 // underEachFailure applies a loop's judge to a client, once for each kind of
 // failure. The gravest finding stands.

@@ -28,7 +28,7 @@ func TestHindrance(t *testing.T) {
 		{"a loop that never calls op is at fault", loop(play(record.Long).returns(noError)), ""},
 		{"so is one that is deaf and blocked", loop(play(record.Long).fail().stuck(record.Outlasted)), ""},
 		{"an injected clock", loop(onInjectedClock), "the loop hears its context, but time does not end its wait"},
-		{"a real socket", loop(long, onRealSocket), "race.Except\ngoroutine 7 [IO wait]"},
+		{"a real socket", loop(long, onRealSocket), "for a socket\ngoroutine 7 [IO wait]"},
 		{"a client with a Transport of its own", client(sendsElsewhere), "no request came through the client"},
 	} {
 		if got := rules.Hindrance(c.given.Subject, c.given.Series); !says(got, c.want) {

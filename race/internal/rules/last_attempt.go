@@ -8,25 +8,7 @@ import (
 )
 
 func noWaitAfterLast(v view) Finding {
-	exhausted := v.series.Of(record.Long, record.Control).Where((*record.Series).GaveUp)
-	if len(exhausted) == 0 {
-		if first := v.first(); first.Unlimited() {
-			return notApplicable(fmt.Sprintf("%s has no last attempt: it was still retrying at attempt %d",
-				v.name(), first.FirstSuccess()))
-		}
-		return undecided(v.name() + " was never seen to give up, so it showed no last attempt; " +
-			"mend any other failure, and cap its waits if they add up to centuries")
-	}
-	f := tally(exhausted, func(s *record.Series) breach {
-		if s.Result.Failed {
-			return breach{}
-		}
-		return breach{v.name() + " gave up and returned nil", "return the last attempt's error"}
-	})
-	if f.Outcome == Fail {
-		return f
-	}
-	f = tally(exhausted, func(s *record.Series) breach {
+	f := v.judgeExhaustion(func(s *record.Series) breach {
 		return when(waitedAfterLast(s), fmt.Sprintf("%s waited %v after its last attempt", v.name(), s.WaitAfterLast()))
 	})
 	if f.Outcome == Fail {
@@ -35,14 +17,38 @@ func noWaitAfterLast(v view) Finding {
 	return f
 }
 
-// clientNoWaitAfterLast also answers for a client that panics or hangs on a failure,
+func errorAfterLast(v view) Finding {
+	return v.judgeExhaustion(func(s *record.Series) breach {
+		return when(!s.Result.Failed, v.name()+" gave up and returned nil")
+	})
+}
+
+// clientErrorAfterLast also answers for a client that panics or hangs on a failure,
 // where it should return an error. In a loop, sane-waits does.
-func clientNoWaitAfterLast(v view) Finding {
-	failing := v.series.Where(func(s *record.Series) bool { return !s.Succeeded() })
-	if f := tally(failing, v.panickedOrHung); f.Outcome == Fail {
-		return f
+func clientErrorAfterLast(v view) Finding {
+	f := underEachFailure(errorAfterLast)(v)
+	v.series = v.series.Where(func(s *record.Series) bool { return !s.Succeeded() })
+	if hang := noHang(v); hang.Outcome > Pass && len(v.series) > 0 {
+		return gravest([]Finding{hang, f})
 	}
-	return underEachFailure(noWaitAfterLast)(v)
+	return f
+}
+
+// judgeExhaustion examines the series that gave up.
+func (v view) judgeExhaustion(examine func(*record.Series) breach) Finding {
+	failing := v.series.Of(record.Long, record.Control, record.Endless)
+	if exhausted := failing.Where((*record.Series).GaveUp); len(exhausted) > 0 {
+		return tally(exhausted, examine)
+	}
+	if !v.first().Unlimited() {
+		return undecided(v.name() + " was never seen to give up, so it showed no last attempt; " +
+			"mend any other failure, and cap its waits if they add up to centuries")
+	}
+	most := 0
+	for _, s := range failing {
+		most = max(most, len(s.Attempts))
+	}
+	return notApplicable(fmt.Sprintf("%s has no last attempt: it was still retrying at attempt %d", v.name(), most))
 }
 
 func waitedAfterLast(s *record.Series) bool { return s.GaveUp() && s.WaitAfterLast() > 0 }

@@ -17,6 +17,8 @@ func TestNoWaitAfterLast(t *testing.T) {
 		{"only the long series shows that it has none",
 			loop(play(record.Control).succeed().returns(noError), thirdFailed.succeed().returns(noError)),
 			doesNotApply("still retrying at attempt 3")},
+		{"has a high one", loop(thirdFailed.succeed().returns(noError), thirdFailed.in(record.Endless).fail().returns(noError)),
+			fails("gave up and returned nil")},
 		{"never got to its limit", loop(thirdFailed.stuck(record.Outlasted)), undecided("never seen to give up")},
 	})
 }
@@ -56,7 +58,7 @@ func TestWaitAfterLastOrTimeBudget(t *testing.T) {
 	mayBeBudget := undecided("has a time budget of its own")
 	control := play(record.Control)
 
-	checkRule(t, "no-wait-after-last", []example{
+	checkRule(t, "no-wait-after-last/wait", []example{
 		{"not yet slowed", loop(sleeper), askAgain},
 		{"only barely slowed", loop(sleeper, barelyLater), askAgain},
 		{"only much slowed", loop(sleeper, muchTheSame), askAgain},

@@ -24,14 +24,14 @@ func TestNoAttemptAfterCancel(t *testing.T) {
 	atDeadline := failedAt(record.DeadlineInWait, 1).wait(time.Second).end()
 
 	checkRule(t, "no-attempt-after-cancel", []example{
-		{"always stops", stopsAlways, passes.counting(0, 6)},
+		{"always stops", stopsAlways, passes.counting(0, 4)},
 		{"retries, and gives up before the context ends",
 			stopsAlways.and(play(record.CancelInWait).at(2).givesUpAfter(time.Second)), passes},
 		{"makes one attempt on an ended context", stopsAlways.and(endedEarly.fail().returns(contextError)), passes},
 		{"starts an attempt at the very instant of the deadline",
 			stopsAlways.and(atDeadline.succeed().returns(noError)), passes},
 
-		{"makes two attempts on an ended context", stopsAlways.and(endedEarly.fail().fail().returns(lastError)),
+		{"makes two attempts on an ended context", stopsAlways.and(endedEarly.fail().wait(1).fail().returns(lastError)),
 			fails("attempt 2 started after the context had ended").withFix(checkFix)},
 		{"goes on after a cancel in a wait",
 			stopsAlways.and(failedAt(record.CancelInWait, 2).end().succeed().returns(noError)),
@@ -39,7 +39,7 @@ func TestNoAttemptAfterCancel(t *testing.T) {
 		{"goes on after a deadline only", stopsAlways.and(atDeadline.wait(1).succeed().returns(noError)),
 			fails("attempt 2 started after").withFix(deadlineFix)},
 		{"goes on at once from an attempt that met the deadline",
-			stopsAlways.and(failedAt(record.DeadlineInAttempt, 1).endInAttempt().succeed().returns(noError)),
+			stopsAlways.and(failedAt(record.DeadlineInAttempt, 1).endInAttempt().succeed().returns(noError).times(64)),
 			fails("attempt 2 started after").withFix(deadlineFix)},
 
 		{"the context never ended", loop(long, holdsBack(record.TieByClock, 1), holdsBack(record.TieByClock, 2)),
@@ -85,6 +85,29 @@ func TestLostTies(t *testing.T) {
 	})
 }
 
+func TestTieWithNoWait(t *testing.T) {
+	noWaits := loop(play(record.Long).givesUpAfter(0))
+	goesOn := failedAt(record.CancelInAttempt, 1).endInAttempt().succeed().returns(noError)
+	sometimes := noWaits.and(goesOn, stopsInAttempt(1))
+
+	checkRule(t, "no-attempt-after-cancel/tie", []example{{"goes on sometimes", sometimes, fails("timer of wait 1")}})
+	checkRule(t, "no-attempt-after-cancel/ended", []example{
+		{"goes on sometimes", sometimes, passes},
+		{"goes on so far", noWaits.and(goesOn), undecided("only in a tie").wanting(goesOn.series.Times(12))},
+		{"still goes on", noWaits.and(goesOn.times(13)), undecided("only in a tie").wanting(goesOn.series.Times(64))},
+		{"always goes on", noWaits.and(goesOn.times(64)), fails("attempt 2 started after")},
+	})
+}
+
+func TestTieInADependency(t *testing.T) {
+	inLibrary := long.with(func(s *record.Series) { s.Attempts[1].WaitModule = "example.com/backoff" })
+	checkRule(t, "no-attempt-after-cancel/tie", []example{
+		{"names it", loop(inLibrary, losesTie(record.TieByDeafSelect)), fails("timer of wait 2").withFix(
+			`module example.com/backoff; have your operation return ctx.Err() before it acts, ` +
+				`or accept the tie alone with race.Except("no-attempt-after-cancel/tie")`)},
+	})
+}
+
 func TestEveryProbedWaitMustShow(t *testing.T) {
 	firstWait := []story{stopsInAttempt(1), stopsInWait(1), holdsBack(record.TieByClock, 1)}
 	givesUpAtOnce := play(record.Control).givesUpAfter()
@@ -101,6 +124,8 @@ func TestEveryProbedWaitMustShow(t *testing.T) {
 		{"but not the first", loop(long, givesUpAtOnce, stopsInAttempt(1)), undecided("stop at wait 1")},
 		{"a pass says what was not probed", loop(long).probing(1).and(firstWait...),
 			passesBut("probed 1 of the 2 waits seen")},
+		{"the timers cannot be read", stopsAlways.with(func(e *record.Evidence) { e.TimersHidden = true }),
+			undecided("hides when a timer is due")},
 		{"the loop never retries", loop(play(record.Long).givesUpAfter(), stopsInAttempt(1)), notReached},
 	})
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,192 +10,178 @@ import (
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
-// An overflow makes waits short again after they have grown. So do some schedules
-// on purpose, and this file tells the two apart. It works on indexes: wait n is n-1.
+// An overflowing backoff goes negative, so its wait is zero, or whatever floor and
+// jitter the loop adds: no longer than its first wait was. But waits also fall on
+// purpose, as in "back off to a minute, then poll a standby every second". So a fall
+// alone proves nothing. It takes a mark that only broken arithmetic leaves:
+//
+//	1 2 4 … 60 60 1 1 1 1      it falls just where doubling passes 2^63 ns
+//	1 2 4 … 60 1 1 60 1 60 1   it flickers with no pattern, as bits pass through the sign
+//	1 2 4 8 15 0 15 0 15 0     having grown, it keeps jumping between zero and its cap
+//	1 2 4 8 0 0 13 0 7 0       each series does the like, at other places
+//
+// This file works on indexes: wait n is at n-1.
 
-const (
-	// window is how many waits are looked at from the first short one. An overflowing
-	// shift moves the base's bits through the sign, so some in it are still long.
-	window = 16
-	// climb is how many waits must each be the longest yet, for a backoff to have grown.
-	climb = 4
-)
-
-// judgeZeros judges waits that are zero in every series, after one that never is.
-func judgeZeros(first *record.Series, s schedule) Finding {
-	longest := s.longest()
-	zero := make([]bool, len(s))
-	for i := range s {
-		zero[i] = longest[i] == 0
+func noOverflow(v view) Finding {
+	first := v.first()
+	if !first.Retried() {
+		return undecided(notReached)
 	}
-	waited := slices.IndexFunc(s, func(lengths []time.Duration) bool { return lengths[0] > 0 })
-	zeroFollowsAWait := waited >= 0 && slices.Contains(zero[waited:], true)
-	if !zeroFollowsAWait || repeatsFromStart(zero) {
-		return Finding{Outcome: Pass}
+	f := judgeSchedule(first, v.series.Of(record.Long, record.Control, record.Sample))
+	switch {
+	case f.Outcome == Fail:
+	case first.MerelyLong():
+		return undecided(fmt.Sprintf("wait %d grew too long to sit through in virtual time, "+
+			"before any overflow could show; cap the waits to settle it", len(first.Attempts)))
+	case first.Hurried:
+		return undecided(tooSlow)
 	}
-	at := waited + slices.Index(zero[waited:], true)
-	if !zerosLookLikeOverflow(zero, at, longest) {
-		return undecided(fmt.Sprintf("wait %d was zero in every series, by design or by overflow; "+
-			"a least wait above zero would settle it", at+1))
-	}
-	return failed(upTo(first, at+1), len(s[at]), breach{what: fmt.Sprintf(
-		"after a wait of %v, wait %d collapsed to zero, as did %d later ones",
-		longest[at-1], at+1, count(zero[at+1:]))})
+	return f
 }
 
-func zerosLookLikeOverflow(zero []bool, at int, longest []time.Duration) bool {
-	const recent = 8
-	if len(zero) >= longTail && count(zero[len(zero)-longTail:]) == longTail {
-		return true // It has stopped waiting for good.
+func judgeSchedule(first *record.Series, series record.List) Finding {
+	waits := waitsBeforeSuccess(first)
+	if slices.IsSorted(waits) {
+		return Finding{Outcome: Pass, Trials: 1} // Waits that never shrink have not overflowed.
 	}
-	// A schedule with zeros in it by design has had some lately.
-	if slices.Contains(zero[max(at-recent, 0):at], true) {
-		return false
+	if wants := missingSamples(waits, series); len(wants) > 0 {
+		return wanting(wants, "a wait was shorter than the one before, by jitter or by overflow")
 	}
-	rest := zero[at:]
-	if len(rest) > 1 && count(rest) == len(rest) {
-		return true // It never waits again.
+	s := scheduleOf(series)
+	findings := []Finding{{Outcome: Pass, Trials: scheduleRuns}}
+	for _, floor := range []time.Duration{0, s.firstWait() + s.firstWait()/10} {
+		if f, found := findFall(s, floor); found {
+			findings = append(findings, f.judge(first))
+		}
 	}
-	grewFirst := at >= recent || len(rest) > 1 && rises(longest[:at]) >= climb
-	return grewFirst && keepsHappening(rest)
+	return gravest(findings)
 }
 
-// repeatsFromStart reports whether the zeros follow one short pattern throughout,
-// as when each round tries a primary and then its replicas at once.
-func repeatsFromStart(zero []bool) bool {
-	for period := 1; period <= min((len(zero)+1)/2, longTail); period++ {
-		if slices.Equal(zero[period:], zero[:len(zero)-period]) {
+// fall is where waits that had risen clear of a floor come back to it.
+type fall struct {
+	at    int
+	floor time.Duration
+	// longest is each wait at its longest, and share is how often it was at the floor.
+	longest []time.Duration
+	share   []float64
+}
+
+// findFall wants three waits in a row that no series had at the floor, and later one
+// that half of them had. Steady jitter does both less than once in 10^9 checks.
+func findFall(s schedule, floor time.Duration) (f fall, found bool) {
+	const clearWaits = 3
+	f.floor = floor
+	inARow, risen := 0, false
+	for i, lengths := range s {
+		atFloor, _ := slices.BinarySearch(lengths, floor+1)
+		share := float64(atFloor) / float64(len(lengths))
+		f.longest, f.share = append(f.longest, slices.Max(lengths)), append(f.share, share)
+		if inARow++; share > 0 {
+			inARow = 0
+		}
+		risen = risen || inARow >= clearWaits
+		if risen && !found && isLow(share) {
+			f.at, found = i, true
+		}
+	}
+	return f, found
+}
+
+func isLow(share float64) bool { return share >= 0.5 }
+
+func (f fall) judge(first *record.Series) Finding {
+	what := fmt.Sprintf("the waits grew to %v, then wait %d fell to %v or less", f.peak(), f.at+1, f.floor)
+	overflows := func(mark string) Finding {
+		return failed(upTo(first, f.at+1), scheduleRuns, breach{what: what + ", " + mark + ": the backoff overflows"})
+	}
+	const orByDesign = "; if that is by design, leave this part out"
+	firstWait := float64(cmp.Or(f.longest...))
+	where64BitsEnd := f.isWhereGrowthPasses(math.MaxInt64) || f.isWhereGrowthPasses(math.MaxInt64*firstWait)
+	switch {
+	case f.peak() < 2*time.Duration(firstWait)*9/10:
+		return Finding{Outcome: Pass} // What never grew cannot have overflowed.
+	case where64BitsEnd && f.climbsAgain():
+		return undecided(what + ", and started over, just where 64 bits end" + orByDesign)
+	case where64BitsEnd:
+		return overflows("just where 64 bits end")
+	case f.isChaotic():
+		return overflows("as did many later ones, at other places in each series")
+	case f.repeats(0):
+		return Finding{Outcome: Pass} // Rounds of replicas, or a backoff that starts over.
+	case f.floor == 0 && f.keepsJumping():
+		return overflows("and they keep jumping between zero and their longest")
+	case f.flickers():
+		return overflows("and they flicker between that and their longest")
+	case f.staysLow() && f.isWhereGrowthPasses(math.MaxInt32*firstWait):
+		return undecided(what + " for good, just where a multiplier of 32 bits ends" + orByDesign)
+	case f.staysLow() && f.floor == 0 && len(f.share)-f.at >= window:
+		return undecided(what + " for good" + orByDesign)
+	}
+	return Finding{Outcome: Pass}
+}
+
+// window is how many waits are looked at from the fall. An overflowing shift moves the
+// base's bits through the sign in about so many.
+const window = 16
+
+func (f fall) peak() time.Duration { return slices.Max(f.longest[:f.at]) }
+
+func (f fall) staysLow() bool { return countOf(f.share[f.at:], isLow) == len(f.share)-f.at }
+
+// climbsAgain reports whether the waits rise step by step from the fall, as a reset backoff does.
+func (f fall) climbsAgain() bool {
+	next := f.longest[f.at:]
+	return len(next) >= 3 && !isLow(f.share[f.at+2]) && next[1] > next[0] && next[2] > next[1] && next[1] < f.peak()*3/4
+}
+
+// jumps counts, among so many waits from the fall, those that go from the floor straight back to the top.
+func (f fall) jumps(waits int) (jumps int) {
+	for i := f.at + 1; i < min(f.at+waits, len(f.share)); i++ {
+		if isLow(f.share[i-1]) && !isLow(f.share[i]) && f.longest[i] >= f.peak()/4*3 {
+			jumps++
+		}
+	}
+	return jumps
+}
+
+// keepsJumping is false of a failover now and then, and of a short burst at the end.
+func (f fall) keepsJumping() bool { return f.jumps(2*window) >= window/2 }
+
+// flickers reports whether the waits jump to and fro in no pattern, later than a
+// table of waits would reach.
+func (f fall) flickers() bool {
+	next := f.share[f.at:min(f.at+window, len(f.share))]
+	often := 4*countOf(next, isLow) >= len(next)
+	endsLow := isLow(f.share[len(f.share)-1]) && len(next) == window
+	return f.at >= window && often && !f.repeats(f.at) && (f.jumps(window) >= 2 || f.jumps(window) == 1 && endsLow)
+}
+
+// isChaotic reports whether most later waits are at the floor in some series and near
+// the top in others. Even jitter cannot do that over so wide a range.
+func (f fall) isChaotic() bool {
+	const wideRange, fewestWaits = 16, 6
+	later := f.share[f.at:]
+	mixed := countOf(later, func(share float64) bool { return share >= 0.25 && share <= 0.85 })
+	reachesTop := slices.Max(f.longest[f.at:]) >= f.peak()/2
+	return len(later) >= fewestWaits && 3*mixed >= 2*len(later) && reachesTop && f.peak()/wideRange >= f.floor
+}
+
+// repeats reports whether the low waits follow one pattern, from that index on.
+func (f fall) repeats(from int) bool {
+	share := f.share[from:]
+	alike := func(a, b float64) bool { return isLow(a) == isLow(b) }
+	for period := 1; period <= (len(share)+1)/2; period++ {
+		if slices.EqualFunc(share[period:], share[:len(share)-period], alike) {
 			return true
 		}
 	}
 	return false
 }
 
-// keepsHappening reports whether what first happened at the start goes on to happen
-// to a quarter of the next waits. One alone counts only if it is the very last.
-func keepsHappening(happened []bool) bool {
-	next := happened[:min(window, len(happened))]
-	often, againOrLast := 4*count(next) >= len(next), count(next) > 1 || len(next) == 1
-	return often && againOrLast
-}
-
-func count(facts []bool) (n int) {
-	for _, holds := range facts {
-		if holds {
-			n++
-		}
-	}
-	return n
-}
-
-// fall is the first wait that is clearly shorter than an earlier one, and what follows.
-type fall struct {
-	at      int
-	longest []time.Duration
-	// low says of each wait from there on whether it is that short too.
-	low []bool
-}
-
-// findFall takes a wait to be clearly shorter if, at its longest, it is well under what
-// an earlier wait was three times in four. Jitter does that less than once in 10^11 pairs.
-func findFall(s schedule) (f fall, found bool) {
-	f.longest = s.longest()
-	var peak time.Duration
-	for i, lengths := range s {
-		low := f.longest[i] < peak-peak/10
-		if low && !found {
-			f.at, found = i, true
-		}
-		if found {
-			f.low = append(f.low, low)
-		}
-		peak = max(peak, lengths[len(lengths)/4])
-	}
-	return f, found
-}
-
-// judgeFall finds an overflow that a floor or jitter keeps from showing as zero.
-func judgeFall(first *record.Series, s schedule) Finding {
-	f, found := findFall(s)
-	switch {
-	case !found || !f.followsGrowth():
-	case f.isOverflow():
-		return failed(upTo(first, f.at+1), len(s[f.at]), breach{what: fmt.Sprintf(
-			"the waits grew to %v, then wait %d fell to %v or less, as did %d later ones: the backoff overflows",
-			slices.Max(f.longest[:f.at]), f.at+1, f.longest[f.at], count(f.low[1:]))})
-	case f.followsClimb() && f.isWhere32BitsEnd():
-		return undecided(fmt.Sprintf("the backoff starts over at wait %d, just where 32 bits would overflow; "+
-			"if that is by design, leave this rule out with race.Except", f.at+1))
-	}
-	return Finding{Outcome: Pass}
-}
-
-// isOverflow takes one sign of an accident after a long climb. A low cap leaves a short
-// climb, and then it takes the very place where 64 bits end, or two signs together.
-func (f fall) isOverflow() bool {
-	switch {
-	case f.isWhereGrowthPasses(math.MaxInt64):
-		return true
-	case f.startsOver():
-		return false
-	case f.followsClimb():
-		return f.staysLowLate() || f.flickers() || f.isWhere32BitsEnd()
-	}
-	return f.staysLowLate() && f.flickers()
-}
-
-// followsGrowth reports whether the waits had grown by half at least.
-func (f fall) followsGrowth() bool {
-	return slices.Max(f.longest[:f.at]) >= f.longest[0]+f.longest[0]/2
-}
-
-// followsClimb reports whether they had done so in several steps.
-func (f fall) followsClimb() bool { return rises(f.longest[:f.at]) >= climb }
-
-// startsOver reports whether the waits climb again from the fall, as a reset backoff does.
-func (f fall) startsOver() bool {
-	const steps = 3
-	if len(f.low) < steps || count(f.low[:steps]) < steps {
-		return false
-	}
-	next := f.longest[f.at:]
-	risesTwice, byOverATenth := next[1] > next[0] && next[2] > next[1], next[2] > next[0]+next[0]/10
-	return risesTwice && byOverATenth
-}
-
-// staysLowLate reports whether the waits fell too late for a table of them to have
-// run out, and ended on a level floor.
-func (f fall) staysLowLate() bool {
-	const late, floorLength = 20, 8
-	if f.at < late || len(f.low) < floorLength {
-		return false
-	}
-	floor := f.longest[len(f.longest)-floorLength:]
-	endsLow, level := count(f.low[len(f.low)-floorLength:]) == floorLength, slices.Max(floor) <= 2*slices.Min(floor)
-	return endsLow && level
-}
-
-// flickers reports whether the waits go on to jump between short and long.
-func (f fall) flickers() bool {
-	jumps := 0
-	for i := 1; i < min(window, len(f.low)); i++ {
-		if f.low[i-1] && !f.low[i] {
-			jumps++
-		}
-	}
-	return jumps >= 2 && keepsHappening(f.low)
-}
-
-// isWhere32BitsEnd looks for an int32 that counts milliseconds, or multiplies the first wait.
-func (f fall) isWhere32BitsEnd() bool {
-	return f.isWhereGrowthPasses(math.MaxInt32*float64(time.Millisecond)) ||
-		f.isWhereGrowthPasses(math.MaxInt32*float64(f.longest[0]))
-}
-
 // isWhereGrowthPasses reports whether the fall comes within one wait of where the
 // backoff would pass so many nanoseconds, had it kept growing under its cap.
 func (f fall) isWhereGrowthPasses(limit float64) bool {
-	capped := slices.Max(f.longest[:f.at]) / 4 * 3
+	capped := f.peak() / 4 * 3
 	last := slices.IndexFunc(f.longest, func(w time.Duration) bool { return w >= capped }) - 1
 	from := max(last-3, 0)
 	if last < 0 || f.longest[from] == 0 {
@@ -209,4 +196,13 @@ func (f fall) isWhereGrowthPasses(limit float64) bool {
 	}
 	passesAt := float64(last) + math.Ceil(math.Log(limit/float64(f.longest[last]))/math.Log(growth))
 	return math.Abs(passesAt-float64(f.at)) <= 1
+}
+
+func countOf(shares []float64, test func(float64) bool) (n int) {
+	for _, share := range shares {
+		if test(share) {
+			n++
+		}
+	}
+	return n
 }

@@ -23,16 +23,27 @@ func eachRetry(examine func(n int, before, this *record.Exchange) breach) func(*
 // firstRequest is the first that the client sent in any series.
 func (v view) firstRequest() *record.Exchange { return v.series.Where(attempted)[0].Attempts[0].HTTP }
 
-func sameRequest(v view) Finding {
+func sameURL(v view) Finding {
+	return v.judgeRetries(func(n int, before, this *record.Exchange) breach {
+		return when(this.Method != before.Method || this.URL != before.URL,
+			fmt.Sprintf("attempt %d was %s %.120q, after %s %.120q", n, this.Method, this.URL, before.Method, before.URL))
+	})
+}
+
+func (v view) judgeRetries(examine func(n int, before, this *record.Exchange) breach) Finding {
 	retried := v.series.Where((*record.Series).Retried)
 	if len(retried) == 0 {
 		return undecided(neverRetried)
 	}
-	f := tally(retried, eachRetry(changedRequest))
+	return tally(retried, eachRetry(examine))
+}
+
+func sameBody(v view) Finding {
+	f := v.judgeRetries(changedBody)
 	// Keep-alive can hide a body that was used up, and without it such a request
 	// never arrives. Only the client's own Transport then sees that one was tried.
 	first := v.firstRequest()
-	resentOnNewConnection := retried.Any(func(s *record.Series) bool { return s.Failure.Close })
+	resentOnNewConnection := v.series.Any(func(s *record.Series) bool { return s.Failure.Close && s.Retried() })
 	bodyUnproven := first.Body.Size > 0 && !first.Watched && !resentOnNewConnection
 	if f.Outcome == Pass && bodyUnproven {
 		return undecided("no retry arrived after Connection: close, and " + unwatched)
@@ -40,18 +51,12 @@ func sameRequest(v view) Finding {
 	return f
 }
 
-func changedRequest(n int, before, this *record.Exchange) breach {
+func changedBody(n int, before, this *record.Exchange) breach {
 	const rewind = "a body can be read only once: " +
 		"build a new request for each attempt, or set req.Body from req.GetBody"
 	switch {
 	case this.Unsent != "":
 		return breach{fmt.Sprintf("attempt %d could not be sent: %.120q", n, this.Unsent), rewind}
-	case this.Method != before.Method || this.URL != before.URL:
-		return breach{
-			fmt.Sprintf("attempt %d was %s %.120q, after %s %.120q",
-				n, this.Method, this.URL, before.Method, before.URL),
-			"build the URL once, before the first attempt, and do not add to it on a retry",
-		}
 	case this.Body.Size < before.Body.Size && this.Body.Size == 0:
 		return breach{fmt.Sprintf("attempt %d had an empty body, after one of %d bytes", n, before.Body.Size), rewind}
 	}

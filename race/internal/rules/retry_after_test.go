@@ -32,12 +32,17 @@ func TestRetryAfter(t *testing.T) {
 	retrying := client(sends(unavailable, get, get), hugeHint.returns(lastError))
 	asDate := hinted("Sat, 01 Jan 2000 00:00:05 GMT", http.TimeFormat)
 
-	checkRule(t, "retry-after", []example{
-		{"comes back on time", retrying.and(inSeconds.comesBackAfter(5 * time.Second)), passes.counting(0, 2)},
+	checkRule(t, "retry-after/date", []example{
+		{"comes back late", retrying.and(asDate.comesBackAfter(time.Minute)), passes},
+		{"cannot read a date",
+			retrying.and(inSeconds.comesBackAfter(5*time.Second), asDate.comesBackAfter(time.Second)),
+			fails("came 4s early, after 429 with Retry-After: Sat, 01 Jan").withFix("http.ParseTime").counting(1, 1)},
+	})
+	checkRule(t, "retry-after/seconds", []example{
+		{"comes back on time", retrying.and(inSeconds.comesBackAfter(5 * time.Second)), passes.counting(0, 1)},
 		{"a hang in a long series is another rule's business",
 			retrying.and(inSeconds.returns(lastError), play(record.Long).under(lost).fail().stuck(record.Outlasted)),
 			passes},
-		{"comes back late", retrying.and(asDate.comesBackAfter(time.Minute)), passes},
 		{"gives up", retrying.and(inSeconds.returns(lastError)), passes},
 
 		{"comes back a moment early", retrying.and(inSeconds.comesBackAfter(5*time.Second - 1)),
@@ -45,15 +50,11 @@ func TestRetryAfter(t *testing.T) {
 		{"obeys only the first hint", retrying.and(inSeconds.wait(5 * time.Second).fail().withLast(
 			func(a *record.Attempt) { a.HTTP.NotBefore = 10 * time.Second }).comesBackAfter(time.Second)),
 			fails("attempt 3 came 4s early")},
-		{"cannot read a date",
-			retrying.and(inSeconds.comesBackAfter(5*time.Second), asDate.comesBackAfter(time.Second)),
-			fails("came 4s early, after 429 with Retry-After: Sat, 01 Jan").withFix("http.ParseTime").counting(1, 2)},
 		{"panics", retrying.and(inSeconds.stuck(record.Panicked)),
 			fails("after 429, the client panics").withFix("see the stack")},
 
 		{"hangs", retrying.and(inSeconds.stuck(record.Outlasted)), undecided("after 429, the client is still blocked")},
 		{"got no valid hint", retrying.and(play(record.ValidHint).returns(lastError)), notReached},
-		{"got no unusable hint", client(sends(unavailable, get, get), inSeconds.returns(lastError)), notReached},
 		{"never retries", client(sends(unavailable, get), inSeconds.returns(lastError), hugeHint.returns(lastError)),
 			neverRetried},
 	})
@@ -67,7 +68,8 @@ func TestUnusableRetryAfter(t *testing.T) {
 	limitedToAnHour := hugeHint.with(func(s *record.Series) { s.Horizon = time.Hour })
 	atOnce := hugeHint.comesBackAfter(0)
 
-	checkRule(t, "retry-after", []example{
+	checkRule(t, "retry-after/unusable", []example{
+		{"got no such hint", obeying, notReached},
 		{"backs off as usual", backsOff.and(hugeHint.comesBackAfter(time.Second).times(runs)), passes},
 		{"gives up", backsOff.and(hugeHint.returns(lastError).times(runs)), passes},
 		{"waits for years", backsOff.and(limitedToAnHour.stuck(record.Outlasted)), passes},
@@ -82,7 +84,7 @@ func TestUnusableRetryAfter(t *testing.T) {
 			passes},
 
 		{"overflows", backsOff.and(badHint.comesBackAfter(time.Second).times(runs), atOnce.times(runs)),
-			fails("Retry-After: 9223372037, the client came back after 0s").withFix(fix).counting(runs, runs)},
+			fails("Retry-After: 9223372037, the client came back after 0s").withFix(fix).counting(runs, 2*runs)},
 		{"takes a malformed hint for its least wait",
 			backsOff.and(badHint.comesBackAfter(time.Millisecond).times(runs)),
 			fails("Retry-After: soon, the client came back after 1ms").withFix(fix)},

@@ -3,12 +3,15 @@
 package rules
 
 import (
+	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
-// Rule is something that every loop or client must do.
+// Rule is something that every loop or client must do. One that bundles several
+// faults has a row for each part, named like "retry-after/date".
 type Rule struct {
 	Name string
 	// Strict rules are those on which good libraries differ.
@@ -23,16 +26,15 @@ type Rule struct {
 	loop, client judge
 }
 
-// Names of the rules that a check refers to.
-const (
-	SaneWaits   = "sane-waits"
-	SafeToShare = "safe-to-share"
-)
-
 var table = []Rule{
 	{
-		Name: "same-request", client: sameRequest, Needs: repeats,
-		Holds: "every attempt has the first one's method, URL and body",
+		Name: "same-request/url", client: sameURL, Needs: repeats,
+		Holds: "every attempt has the first one's method and URL",
+		Fix:   "build the URL once, before the first attempt, and do not add to it on a retry",
+	},
+	{
+		Name: "same-request/body", client: sameBody, Needs: repeats,
+		Holds: "every attempt has the first one's body",
 		Fix:   "build the request's content once, before the first attempt, and give each attempt a new reader of it",
 	},
 	{
@@ -46,9 +48,25 @@ var table = []Rule{
 		Fix:   "send one Idempotency-Key with every attempt, or repeat a POST or PATCH only after 429 and 503",
 	},
 	{
-		Name: "retry-after", client: retryAfter, Needs: needs(record.ValidHint, record.UnusableHint, record.NoHint),
-		Holds: "a Retry-After of up to 30 s is waited out, and a malformed or huge one does no harm",
+		Name: "retry-after/seconds", client: waitsOutHint(""), Needs: needs(record.ValidHint),
+		Holds: "a Retry-After of up to 30 seconds is waited out",
 		Fix:   "after 429 and 503, wait at least as long as Retry-After says, or give up; add jitter only on top",
+	},
+	{
+		Name: "retry-after/date", client: waitsOutHint(http.TimeFormat), Needs: needs(record.ValidHint),
+		Holds: "a Retry-After that is a date, up to 30 s away, is waited out",
+		Fix:   "read it with http.ParseTime, and wait for time.Until(date), never rounded down",
+	},
+	{
+		Name: "retry-after/obsolete-date", client: waitsOutHint(record.ObsoleteDates...), Needs: needs(record.ValidHint),
+		Holds: "a Retry-After in either obsolete form of date is waited out",
+		Fix:   "read it with http.ParseTime, which knows all three forms",
+	},
+	{
+		Name: "retry-after/unusable", client: survivesUnusableHint, Needs: needs(record.UnusableHint, record.NoHint),
+		Holds: "a malformed or huge Retry-After does no harm",
+		Fix: "cap the seconds before multiplying them by time.Second, " +
+			"and use the usual backoff for a value that is negative or does not parse",
 	},
 	{
 		Name: "bodies-closed", client: bodiesClosed,
@@ -62,8 +80,13 @@ var table = []Rule{
 		Fix:   "retry only what a later attempt can change: a lost connection, 408, 429 and most of 5xx",
 	},
 	{
-		Name: "no-attempt-after-cancel", loop: noAttemptAfterCancel, Needs: slices.Concat(endings, ties),
+		Name: "no-attempt-after-cancel/ended", loop: noAttemptAfterEnd, Needs: endings,
 		Holds: "no attempt starts once the context has ended",
+		Fix:   "check ctx.Err() before each retry, and return if it is not nil; a bare break leaves only the select",
+	},
+	{
+		Name: "no-attempt-after-cancel/tie", loop: noAttemptAfterTie, Needs: slices.Concat(endings, ties),
+		Holds: "no attempt starts when the context has ended and the timer is due too",
 		Fix:   "check ctx.Err() after the select, whichever branch it took, and return if it is not nil",
 	},
 	{
@@ -91,15 +114,32 @@ var table = []Rule{
 		Fix:   "return nil as soon as an attempt succeeds",
 	},
 	{
-		Name: "no-wait-after-last", loop: noWaitAfterLast, client: clientNoWaitAfterLast,
-		Needs: needs(record.Slow, record.Replies, record.FinalStatus),
-		Holds: "exhaustion returns at once, with an error",
+		Name: "no-wait-after-last/wait", loop: noWaitAfterLast, client: underEachFailure(noWaitAfterLast),
+		Needs: needs(record.Endless, record.Slow),
+		Holds: "exhaustion returns at once",
 		Fix:   "test the attempt limit before waiting",
 	},
 	{
-		Name: SaneWaits, loop: saneWaits, Needs: slices.Concat(endings, ties, liveRuns),
-		Holds: "a long series has waits, they do not overflow, and nothing panics or hangs",
-		Fix:   "cap the wait before doubling it, not after; a floor or jitter only hides the overflow",
+		Name: "no-wait-after-last/error", loop: errorAfterLast, client: clientErrorAfterLast,
+		Needs: needs(record.Endless, record.Slow, record.Replies, record.FinalStatus),
+		Holds: "exhaustion returns an error",
+		Fix:   "return the last attempt's error",
+	},
+	{
+		Name: "sane-waits/no-hang", loop: noHang, Needs: slices.Concat(endings, ties, liveRuns),
+		Holds: "nothing panics or hangs",
+		Fix:   "see the stack",
+	},
+	{
+		Name: "sane-waits/no-hot-loop", loop: noHotLoop, Needs: needs(record.Slow),
+		Holds: "a loop with no limit waits between its attempts",
+		Fix: "wait between attempts, or limit their number: this loop spins for as long as op fails; " +
+			"if the test stubs out its sleep, give it the real one",
+	},
+	{
+		Name: "sane-waits/no-overflow", loop: noOverflow, Needs: needs(record.Sample),
+		Holds: "the backoff does not overflow",
+		Fix:   "cap the wait before it grows, not after; a floor or jitter only hides the overflow",
 	},
 	{
 		Name: "no-goroutine-left", loop: noGoroutineLeft, client: noGoroutineLeft,
@@ -108,10 +148,17 @@ var table = []Rule{
 		Fix:   "stop every goroutine before returning: give it a context of its own, and defer the cancel",
 	},
 	{
-		Name: SafeToShare, loop: safeToShare, Needs: needs(record.Alone, record.Together, record.Sample),
-		Holds: "concurrent series on one loop are race-free and do not disturb each other",
+		Name: "safe-to-share/no-interference", loop: noInterference,
+		Needs: needs(record.Alone, record.Together, record.Sample),
+		Holds: "concurrent series on one loop do not disturb each other",
 		Fix: "keep counters, backoff and the last error local to the call; " +
-			"if series share a budget on purpose, use race.Except",
+			"if series share a budget on purpose, leave this part out with race.Except",
+	},
+	{
+		Name: "safe-to-share/no-data-race", loop: noDataRace, Needs: needs(record.Together),
+		Holds: "concurrent series on one loop are free of data races",
+		Fix: "keep counters, backoff and the last error local to the call, " +
+			"and use the top-level functions of math/rand/v2",
 	},
 	{
 		Name: "no-attempt-on-ended-context", Strict: true, loop: noAttemptOnEndedContext,
@@ -161,9 +208,18 @@ func For(subject record.Subject) []Rule {
 	return slices.DeleteFunc(slices.Clone(table), func(r Rule) bool { return r.judgeOf(subject) == nil })
 }
 
-// Exists reports whether any rule has the name.
+// Whole returns the name of the rule that this is a part of, or its own.
+func (r Rule) Whole() string {
+	whole, _, _ := strings.Cut(r.Name, "/")
+	return whole
+}
+
+// Is reports whether the name is that of this part, or of the whole rule.
+func (r Rule) Is(name string) bool { return name == r.Name || name == r.Whole() }
+
+// Exists reports whether any rule or part has the name.
 func Exists(name string) bool {
-	return slices.ContainsFunc(table, func(r Rule) bool { return r.Name == name })
+	return slices.ContainsFunc(table, func(r Rule) bool { return r.Is(name) })
 }
 
 func (r Rule) judgeOf(subject record.Subject) judge {

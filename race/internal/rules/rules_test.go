@@ -40,15 +40,15 @@ func TestRulesOfEachSubject(t *testing.T) {
 }
 
 func TestRuleIsOnlyForItsSubject(t *testing.T) {
-	for subject, name := range map[record.Subject]string{record.Loop: "same-request", record.Client: rules.SaneWaits} {
-		if slices.ContainsFunc(rules.For(subject), func(r rules.Rule) bool { return r.Name == name }) {
+	for subject, name := range map[record.Subject]string{record.Loop: "same-request", record.Client: "sane-waits"} {
+		if slices.ContainsFunc(rules.For(subject), func(r rules.Rule) bool { return r.Is(name) }) {
 			t.Errorf("a %s has the rule %s", subject, name)
 		}
 	}
 }
 
 func TestEveryRowIsComplete(t *testing.T) {
-	wellNamed := regexp.MustCompile(`^[a-z]+(-[a-z]+)+$`)
+	wellNamed := regexp.MustCompile(`^[a-z]+(-[a-z]+)+(/[a-z0-9-]+)?$`)
 	for _, subject := range []record.Subject{record.Loop, record.Client} {
 		seen := map[string]bool{}
 		for _, rule := range rules.For(subject) {
@@ -64,7 +64,9 @@ func TestEveryRowIsComplete(t *testing.T) {
 }
 
 func TestExists(t *testing.T) {
-	for name, want := range map[string]bool{rules.SafeToShare: true, "retry-after": true, "safe": false, "": false} {
+	for name, want := range map[string]bool{
+		"sane-waits/no-hang": true, "tie": false, "retry-after": true, "safe": false, "": false,
+	} {
 		if got := rules.Exists(name); got != want {
 			t.Errorf("Exists(%q) = %t", name, got)
 		}
@@ -74,7 +76,7 @@ func TestExists(t *testing.T) {
 // Leaving the rule out must leave out the experiment, or its data race fails the test all the same.
 func TestOnlySafeToShareRunsSeriesTogether(t *testing.T) {
 	for _, rule := range slices.Concat(rules.For(record.Loop), rules.For(record.Client)) {
-		if got := slices.Contains(rule.Needs, record.Together); got != (rule.Name == rules.SafeToShare) {
+		if got := slices.Contains(rule.Needs, record.Together); got != rule.Is("safe-to-share") {
 			t.Errorf("%s needs series together: %t", rule.Name, got)
 		}
 	}

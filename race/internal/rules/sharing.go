@@ -15,27 +15,18 @@ const (
 	samplesOfFirstWait = 2000
 )
 
-func safeToShare(v view) Finding {
-	if v.races.Reported > 0 {
-		return failed(nil, 1, breach{
-			fmt.Sprintf("the race detector reported %d data race(s); its report names the lines", v.races.Reported),
-			"keep counters, backoff and the last error local to the call, " +
-				"and use the top-level functions of math/rand/v2",
-		})
-	}
+func noInterference(v view) Finding {
 	together := v.series.Of(record.Together)
 	if len(together) == 0 {
-		return undecided("series were not run together, because one alone does not run cleanly; " +
-			"mend the other failure first")
+		return undecided(notRunTogether)
 	}
 	if together.Any(func(s *record.Series) bool { return s.Trouble == record.Spinning }) {
-		return undecided("a series kept running beside others, as on a spin lock, which stops virtual time; " +
-			"if series take turns on purpose, leave this rule out with race.Except")
+		return undecided("a series kept running beside others, as on a spin lock, which stops virtual time")
 	}
-	return gravest([]Finding{
-		tally(together, v.mixedUp), v.compareWithAlone(together), v.judgeFirstWait(), judgeDetector(v.races),
-	})
+	return gravest([]Finding{tally(together, v.mixedUp), v.compareWithAlone(together), v.judgeFirstWait()})
 }
+
+const notRunTogether = "series were not run together, because one alone does not run cleanly; mend that first"
 
 // mixedUp finds what no chance can explain.
 func (v view) mixedUp(s *record.Series) breach {
@@ -84,7 +75,7 @@ func (v view) strayingFrom(alone record.List) func(*record.Series) breach {
 		usual[s.Plan] = s
 	}
 	// The control runs alone can show too narrow a range, and then every series strays.
-	ranges := record.ShapeOf(v.probed[record.Reply{}], v.series.Of(record.Long, record.Control, record.Sample)).Waits
+	ranges := record.ShapeOf(v.Probed[record.Reply{}], v.series.Of(record.Long, record.Control, record.Sample)).Waits
 	return func(s *record.Series) breach {
 		plan := s.Plan
 		plan.Experiment = record.Alone
@@ -162,14 +153,19 @@ func (v view) judgeFirstWait() Finding {
 		"reset it for each call to settle it")
 }
 
-func judgeDetector(races record.Races) Finding {
-	switch {
+func noDataRace(v view) Finding {
+	together := v.series.Of(record.Together)
+	switch races := v.Races; {
 	case !races.Detector:
-		return undecided("concurrent series did not disturb each other, but data races cannot be seen without -race; " +
-			"run go test -race")
-	case races.Earlier:
-		return undecided("the detector reports a race only once, and reported one earlier in this process; " +
-			"run this test by itself")
+		return Finding{Outcome: Undecided, NeedsDetector: true, What: "data races cannot be seen without -race"}
+	case races.Together > 0, races.Reported > 0 && !v.Parallel:
+		return failed(nil, 1, breach{what: fmt.Sprintf(
+			"the race detector reported %d data race(s); its report names the lines", races.Reported)})
+	case races.Earlier, races.Reported > 0:
+		return undecided("the detector reports a race only once, and has reported one in this process; " +
+			"mend that, or run this test by itself")
+	case len(together) == 0:
+		return undecided(notRunTogether)
 	}
-	return Finding{Outcome: Pass}
+	return Finding{Outcome: Pass, Trials: len(together)}
 }

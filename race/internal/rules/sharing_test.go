@@ -16,6 +16,8 @@ var (
 	shared   = loop(long, alone.times(sharingRound), together.times(sharingRound))
 )
 
+func inParallel(e *record.Evidence) { e.Parallel = true }
+
 func TestSafeToShare(t *testing.T) {
 	detector := func(races record.Races) func(*record.Evidence) { return func(e *record.Evidence) { e.Races = races } }
 	beside := play(record.Together).fail()
@@ -24,7 +26,12 @@ func TestSafeToShare(t *testing.T) {
 		{"behaves as it does alone", shared, passes.counting(0, sharingRound)},
 
 		{"has a data race", loop(long).with(detector(record.Races{Detector: true, Reported: 2})),
-			fails("the race detector reported 2 data race(s)").withFix("math/rand/v2")},
+			fails("the race detector reported 2 data race(s)")},
+		{"has one beside other tests",
+			shared.with(detector(record.Races{Detector: true, Reported: 1, Together: 1})).with(inParallel),
+			fails("reported 1 data race(s)")},
+		{"another test may have one", shared.with(detector(record.Races{Detector: true, Reported: 1})).with(inParallel),
+			undecided("run this test by itself")},
 		{"keeps the context in a field",
 			shared.and(together.withLast(func(a *record.Attempt) { a.OtherSeries = true })),
 			fails("op got the context of another series").withFix("do not keep it in a field")},
@@ -35,7 +42,7 @@ func TestSafeToShare(t *testing.T) {
 
 		{"has a spin lock", shared.and(beside.stuck(record.Spinning)), undecided("as on a spin lock")},
 		{"was not run together", loop(long, alone), undecided("series were not run together")},
-		{"without -race", shared.with(detector(record.Races{})), undecided("run go test -race")},
+		{"without -race", shared.with(detector(record.Races{})), undecided("without -race")},
 		{"after another test's race", shared.with(detector(record.Races{Detector: true, Earlier: true})),
 			undecided("run this test by itself")},
 	})

@@ -16,7 +16,7 @@ func stopsOnSuccess(v view) Finding {
 // successes leaves out a panic, for which sane-waits answers in a loop.
 func (v view) successes() record.List {
 	return v.series.Where(func(s *record.Series) bool {
-		return s.Succeeded() && (s.Trouble != record.Panicked || v.subject == record.Client)
+		return s.Succeeded() && (s.Trouble != record.Panicked || v.Subject == record.Client)
 	})
 }
 

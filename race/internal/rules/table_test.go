@@ -17,11 +17,14 @@ type example struct {
 	want  verdict
 }
 
+// checkRule judges a part, or a whole rule by the first of its gravest parts.
 func checkRule(t *testing.T, name string, examples []example) {
 	t.Helper()
 	for _, e := range examples {
 		t.Run(e.name, func(t *testing.T) {
-			rule := ruleFor(t, e.given.Subject, name)
+			outcome := func(r rules.Rule) rules.Outcome { return r.Judge(&e.given.Evidence).Outcome }
+			parts := slices.DeleteFunc(rules.For(e.given.Subject), func(r rules.Rule) bool { return !r.Is(name) })
+			rule := slices.MaxFunc(parts, func(a, b rules.Rule) int { return cmp.Compare(outcome(a), outcome(b)) })
 			e.want.compare(t, rule, rule.Judge(&e.given.Evidence))
 		})
 	}
@@ -30,7 +33,7 @@ func checkRule(t *testing.T, name string, examples []example) {
 func ruleFor(t *testing.T, subject record.Subject, name string) rules.Rule {
 	t.Helper()
 	all := rules.For(subject)
-	i := slices.IndexFunc(all, func(r rules.Rule) bool { return r.Name == name })
+	i := slices.IndexFunc(all, func(r rules.Rule) bool { return r.Is(name) })
 	if i < 0 {
 		t.Fatalf("a %s has no rule %s", subject, name)
 	}
@@ -46,7 +49,8 @@ func client(stories ...story) evidence { return gathered(record.Client, stories)
 
 // gathered takes the first two waits of each long series to have been probed.
 func gathered(subject record.Subject, stories []story) evidence {
-	e := evidence{record.Evidence{Subject: subject, Races: record.Races{Detector: true}}}.and(stories...)
+	e := evidence{record.Evidence{Subject: subject, Races: record.Races{Detector: true}, StartsCounted: true}}
+	e = e.and(stories...)
 	e.Probed = map[record.Reply][]int{}
 	for _, s := range e.Series.Of(record.Long) {
 		e.Probed[s.Failure] = []int{1, 2}[:min(len(s.Waits()), 2)]

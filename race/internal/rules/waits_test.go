@@ -30,6 +30,10 @@ func TestPanicsAndHangs(t *testing.T) {
 		{"blocks for good after short waits", loop(retrying.wait(200 * record.Year).stuck(record.Outlasted)),
 			fails("is still blocked").withFix("do not drain it")},
 
+		{"parks until it is cancelled", loop(retrying.wait(200 * record.Year).stuck(record.Outlasted).
+			with(func(s *record.Series) { s.HeardCancel = true })), undecided("may park on purpose")},
+		{"ticks on with no attempt", loop(retrying.wait(time.Hour).stuck(record.Spinning)), undecided("may park")},
+
 		{"a hang after a cancel is another rule's business", loop(long, cancelled.stuck(record.Outlasted)), passes},
 		{"so is one after a success", loop(long, play(record.Success).succeed().stuck(record.Outlasted)), passes},
 
@@ -49,15 +53,19 @@ func hurried(s story) story { return s.with(func(r *record.Series) { r.Hurried =
 
 func TestHotLoop(t *testing.T) {
 	noWaits := repeated(99, 0)
-	hot := fails("attempts with no wait between them").withFix("wait between attempts, or limit their number")
-	further := play(record.Sample).succeedingAt(20_000)
+	hot := fails("attempts with no wait between them")
+	further := play(record.Slow).succeedingAt(20_001).
+		with(func(s *record.Series) { s.SlowAttempts, s.AttemptTime = 20_000, time.Minute })
 	goesOn := further.retries(noWaits...).succeed().returns(noError)
 
-	checkRule(t, "sane-waits", []example{
+	checkRule(t, "sane-waits/no-hot-loop", []example{
 		{"no limit and no wait", loop(unlimited(noWaits), goesOn), hot},
 		{"a wait after the success does not count", loop(unlimited(noWaits).wait(time.Second).succeed(), goesOn), hot},
+		{"stops waiting", loop(unlimited(slices.Concat(usualWaits, noWaits)), goesOn),
+			fails("after waits of up to 2s it stopped waiting").withFix("if the backoff overflows")},
 		{"no limit so far", loop(unlimited(noWaits)), undecided("a high limit").wanting(further.series.Times(1))},
-		{"a high limit", loop(unlimited(noWaits), further.givesUpAfter(noWaits...)), passes},
+		{"a high limit, or one by the clock", loop(unlimited(noWaits), further.givesUpAfter(noWaits...)), passes},
+		{"too slow to tell", loop(unlimited(noWaits), hurried(goesOn)), undecided("too slow")},
 		{"no limit, and a token wait", loop(unlimited([]time.Duration{999})), undecided("no wait is over 999ns")},
 		{"no limit, but a wait", loop(unlimited([]time.Duration{time.Microsecond})), passes},
 		{"no wait, but a limit", loop(play(record.Long).givesUpAfter(noWaits...)), passes},
@@ -71,32 +79,13 @@ func TestWhatOneSeriesShowsOfTheWaits(t *testing.T) {
 			wanting(record.Plan{Experiment: record.Sample, SucceedAt: length}.Times(n))
 	}
 	moreShort, moreLong := moreRuns(31, 300), moreRuns(31, record.LongLoop)
-	growth := seconds(1, 2, 4, 8, 16, 32)
-	capped := slices.Concat(growth, repeated(28, 60))
-	collapsed := fails("the waits grew to 1m0s, then collapsed to 1s for good")
 
-	checkRule(t, "sane-waits", []example{
-		{"grows to a cap", once(capped), passes},
-		{"falls back to its floor for good", once(capped, repeated(32, 1)), collapsed},
-		{"does so after as few rises and waits as will do",
-			once(seconds(1, 2, 4, 8), repeated(28, 60), repeated(32, 1)), collapsed},
-		{"falls back to twice its start", once(capped, seconds(600), repeated(32, 2)), fails("collapsed to 2s")},
-		{"a collapse stands, though the series was hurried",
-			loop(hurried(unlimited(slices.Concat(capped, repeated(32, 1))))), collapsed},
-
+	checkRule(t, "sane-waits/no-overflow", []example{
+		{"grows to a cap", once(backoff(2, 40)), passes},
 		{"one wait is shorter", once(seconds(2, 1)), moreShort},
 		{"short control runs are no samples", once(seconds(2, 1)).and(
 			play(record.Control).succeedingAt(4).givesUpAfter(usualWaits...).times(40)), moreShort},
 		{"nor are series with slow attempts", once(seconds(2, 1)).and(long.in(record.Slow).times(40)), moreShort},
-		{"falls back in too short a series", once(growth, seconds(60), repeated(32, 1)), moreShort},
-		{"falls back without having grown", once(seconds(1), repeated(33, 60), repeated(32, 1)), moreShort},
-		{"falls back a little", once(growth, repeated(28, 40), repeated(32, 1)), moreShort},
-		{"falls back, but not to its start", once(capped, seconds(600), repeated(32, 3)), moreShort},
-		{"falls to zero", once(capped, repeated(32, 0)), moreShort},
-
-		{"late waits look well", once(seconds(2, 1), repeated(400, 2)), moreShort},
-		{"a late wait is zero", once(repeated(350, 2), seconds(0), repeated(50, 2)), moreLong},
-		{"the first late wait is zero", once(repeated(299, 2), seconds(0)), moreLong},
 		{"late waits are half as long", once(repeated(350, 2), repeated(50, 1)), moreShort},
 		{"late waits are low", once(repeated(350, 3), repeated(50, 1)), moreLong},
 	})

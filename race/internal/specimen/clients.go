@@ -15,8 +15,8 @@ import (
 // Client is a specimen in the signature that race.CheckHTTP takes.
 type Client struct {
 	Name string
-	// Breaks is the rule that must fail. If it is empty, none may.
-	Breaks string
+	// Breaks is the rule that must fail, in its Part if it has parts. If it is empty, none may.
+	Breaks, Part string
 	// Unsure lists the rules that a correct client leaves inconclusive.
 	Unsure []string
 	// Undecidable says that no rule can be decided.

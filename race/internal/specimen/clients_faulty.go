@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	sameRequest = "same-request"
+	sameURL     = "same-request/url"
+	sameBody    = "same-request/body"
 	sameKey     = "same-idempotency-key"
 	unsafeRule  = "no-unsafe-repeat"
 	retryAfter  = "retry-after"
@@ -24,18 +25,19 @@ const (
 
 func faultyClients() []Client {
 	fault := func(name, rule string, changes ...func(*clientParts)) Client {
-		return Client{Name: name, Breaks: rule, Call: client(changes...)}
+		rule, part, _ := strings.Cut(rule, "/")
+		return Client{Name: name, Breaks: rule, Part: part, Call: client(changes...)}
 	}
 	alsoAfter := func(extra int) func(int) bool {
 		return func(status int) bool { return wasRefused(status) || status == extra }
 	}
 	return []Client{
-		fault("body-used-up", sameRequest, onRetry(func(req *http.Request) { _, _ = io.Copy(io.Discard, req.Body) })),
-		fault("body-resent-empty", sameRequest, onRetry(func(req *http.Request) { setBody(req, "") })),
-		fault("body-made-anew", sameRequest, onRetry(func(req *http.Request) { setBody(req, `{"weight":4}`) })),
-		fault("query-grows", sameRequest, onRetry(func(req *http.Request) { req.URL.RawQuery += "&page=1" })),
-		fault("host-changes", sameRequest, onRetry(func(req *http.Request) { req.Host = "mirror.invalid" })),
-		fault("multipart-field-changes", sameRequest, asMultipart(strconv.Itoa)),
+		fault("body-used-up", sameBody, onRetry(func(req *http.Request) { _, _ = io.Copy(io.Discard, req.Body) })),
+		fault("body-resent-empty", sameBody, onRetry(func(req *http.Request) { setBody(req, "") })),
+		fault("body-made-anew", sameBody, onRetry(func(req *http.Request) { setBody(req, `{"weight":4}`) })),
+		fault("query-grows", sameURL, onRetry(func(req *http.Request) { req.URL.RawQuery += "&page=1" })),
+		fault("host-changes", sameURL, onRetry(func(req *http.Request) { req.Host = "mirror.invalid" })),
+		fault("multipart-field-changes", sameBody, asMultipart(strconv.Itoa)),
 		fault("new-key-per-attempt", sameKey,
 			onRetry(func(req *http.Request) { req.Header.Set(keyHeader, rand.Text()) })),
 		fault("key-dropped", sameKey, retrying(wasRefused),
@@ -48,16 +50,16 @@ func faultyClients() []Client {
 			p.alter = func(req *http.Request, _ int) { req.Header[keyHeader] = nil }
 		}),
 
-		fault("hint-ignored", retryAfter, readingHint(func(string) time.Duration { return 0 })),
-		fault("hint-capped-at-10s", retryAfter,
+		fault("hint-ignored", retryAfter+"/seconds", readingHint(func(string) time.Duration { return 0 })),
+		fault("hint-capped-at-10s", retryAfter+"/date",
 			readingHint(func(h string) time.Duration { return min(parseHint(h), 10*time.Second) })),
-		fault("hint-jittered-down", retryAfter, readingHint(func(h string) time.Duration {
+		fault("hint-jittered-down", retryAfter+"/seconds", readingHint(func(h string) time.Duration {
 			return parseHint(h) / 10 * (9 + mathrand.N[time.Duration](3))
 		})),
-		{Name: "keeps-the-first-hint", Breaks: retryAfter, Call: keepsFirstHint},
-		fault("hint-in-one-date-form", retryAfter, readingHint(skipsOldDates)),
-		fault("huge-hint-overflows", retryAfter, readingHint(overflowsHint)),
-		fault("negative-hint-panics", retryAfter, readingHint(func(h string) time.Duration {
+		{Name: "keeps-the-first-hint", Breaks: retryAfter, Part: "seconds", Call: keepsFirstHint},
+		fault("hint-in-one-date-form", retryAfter+"/obsolete-date", readingHint(skipsOldDates)),
+		fault("huge-hint-overflows", retryAfter+"/unusable", readingHint(overflowsHint)),
+		fault("negative-hint-panics", retryAfter+"/unusable", readingHint(func(h string) time.Duration {
 			if seconds, err := strconv.Atoi(h); err == nil {
 				return parseHint(h) + mathrand.N(time.Duration(seconds))
 			}
@@ -83,7 +85,15 @@ func faultyClients() []Client {
 			defer cancel()
 			return c.Do(req.WithContext(ctx))
 		})),
-		{Name: "waits-after-last-response", Breaks: noLast, Call: waitsAfterLastResponse},
+		{Name: "waits-after-last-response", Breaks: noLast, Part: "wait", Call: waitsAfterLastResponse},
+		fault("reads-a-nil-response", noLast+"/error", sending(
+			func(c *http.Client, req *http.Request) (*http.Response, error) {
+				resp, _ := c.Do(req)
+				if err := req.Context().Err(); resp == nil && err != nil {
+					return nil, err
+				}
+				return resp, nil
+			})),
 		fault("timer-goroutine-left", noneLeft, waiting(func(ctx context.Context, d time.Duration) error {
 			tick := make(chan time.Time)
 			go func() { tick <- <-time.After(d) }()

@@ -5,14 +5,16 @@ package specimen
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 )
 
 // Loop is a specimen in the signature that race.Check takes.
 type Loop struct {
 	Name string
-	// Breaks is the rule that must fail. If it is empty, no default rule may.
-	Breaks string
+	// Breaks is the rule that must fail, in its Part if it has parts. If it is empty, no
+	// default rule may.
+	Breaks, Part string
 	// Unsure lists the rules that a correct loop leaves inconclusive.
 	Unsure []string
 	// Undecidable says that it is correct, but that virtual time cannot drive it.
@@ -34,7 +36,8 @@ func Loops() []Loop {
 }
 
 func fault(name, rule string, loop loopFunc) Loop {
-	return Loop{Name: name, Breaks: rule, New: stateless(loop)}
+	rule, part, _ := strings.Cut(rule, "/")
+	return Loop{Name: name, Breaks: rule, Part: part, New: stateless(loop)}
 }
 
 func control(name string, loop loopFunc, unsure ...string) Loop {
@@ -43,14 +46,15 @@ func control(name string, loop loopFunc, unsure ...string) Loop {
 
 // The rules that several specimens name.
 const (
-	noAttempt = "no-attempt-after-cancel"
-	endsWait  = "cancel-ends-wait"
-	reported  = "cancel-is-reported"
-	stops     = "stops-on-success"
-	noLast    = "no-wait-after-last"
-	sane      = "sane-waits"
-	noneLeft  = "no-goroutine-left"
-	share     = "safe-to-share"
+	ended    = "no-attempt-after-cancel/ended"
+	tie      = "no-attempt-after-cancel/tie"
+	endsWait = "cancel-ends-wait"
+	reported = "cancel-is-reported"
+	stops    = "stops-on-success"
+	noLast   = "no-wait-after-last"
+	sane     = "sane-waits"
+	noneLeft = "no-goroutine-left"
+	share    = "safe-to-share"
 )
 
 // parts is a correct loop in pieces, so that a specimen can replace one.

@@ -11,9 +11,9 @@ import (
 func awkwardLoops() []Loop {
 	return []Loop{
 		{Name: "holds-a-mutex", Unsure: []string{share}, New: holdsMutex},
-		{Name: "keeps-a-timer", New: keepsTimer},
+		{Name: "keeps-a-timer", Undecidable: true, New: keepsTimer},
 		{Name: "starts-a-worker-on-first-use", New: startsWorker},
-		{Name: "starts-a-worker-on-giving-up", New: startsWorkerLate},
+		{Name: "polls-the-clock", Undecidable: true, New: stateless(parts{wait: pollClock}.run)},
 		{Name: "injected-clock", Undecidable: true, New: stateless(parts{wait: waitOnStoppedClock}.run)},
 		{Name: "real-socket", Undecidable: true, New: stateless(listensMeanwhile)},
 	}
@@ -72,15 +72,10 @@ func startsWorker() loopFunc {
 	}
 }
 
-func startsWorkerLate() loopFunc {
-	events := lazyWorker()
-	return func(ctx context.Context, op opFunc) error {
-		err := parts{limit: 10}.run(ctx, op)
-		if err != nil && ctx.Err() == nil {
-			events() <- "gave up"
-		}
-		return err
+func pollClock(ctx context.Context, d time.Duration) error {
+	for began := time.Now(); time.Since(began) < d && ctx.Err() == nil; {
 	}
+	return ctx.Err()
 }
 
 // waitOnStoppedClock waits as on a fake clock that no test advances.

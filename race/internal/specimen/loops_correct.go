@@ -21,7 +21,10 @@ func correctLoops() []Loop {
 		control("jittered-on-derived-context", withinADay(parts{delay: fullJitter}.run)),
 		control("two-stages-on-derived-context",
 			withinADay(parts{delay: fullJitter, wait: inTwoStages(checkedWait)}.run)),
-		control("zero-waits-to-a-high-limit", parts{limit: 5000, delay: fixed(0)}.run, noLast),
+		control("zero-waits-to-a-high-limit", parts{limit: 5000, delay: fixed(0)}.run),
+		control("zero-waits-for-five-seconds", triesForFiveSeconds, noLast),
+		control("backs-off-then-polls", parts{limit: 50, delay: thenAlways(26, baseDelay)}.run),
+		control("parks", parts{limit: -1, delay: thenAlways(2, math.MaxInt64)}.run, noLast, sane),
 		control("endless-in-rounds-of-three", parts{limit: -1, delay: roundsOfThree}.run, noLast),
 		control("endless-backoff-starts-over", parts{limit: -1, delay: startsOver}.run, noLast),
 		control("outgrows-the-clock", parts{limit: 36, delay: saturating}.run, noLast, sane),
@@ -41,7 +44,7 @@ func correctLoops() []Loop {
 		})),
 		control("waits-on-derived-context", parts{delay: fullJitter, wait: derivedWait}.run),
 		control("gives-up-before-deadline", parts{wait: deadlineAwareWait}.run),
-		control("time-budget", timeBudget, noLast),
+		control("time-budget", timeBudget),
 	}
 }
 
@@ -62,6 +65,25 @@ func roundsOfThree(n int) time.Duration {
 		return 0
 	}
 	return cappedDoubling(n / 3)
+}
+
+func thenAlways(backoffs int, wait time.Duration) func(int) time.Duration {
+	return func(n int) time.Duration {
+		if n > backoffs {
+			return wait
+		}
+		return cappedDoubling(n)
+	}
+}
+
+func triesForFiveSeconds(ctx context.Context, op opFunc) error {
+	began := time.Now()
+	return parts{limit: -1, wait: func(ctx context.Context, _ time.Duration) error {
+		if time.Since(began) > 5*time.Second {
+			return errors.New("out of time")
+		}
+		return ctx.Err()
+	}}.run(ctx, op)
 }
 
 func startsOver(n int) time.Duration { return cappedDoubling(1 + (n-1)%12) }

@@ -9,8 +9,8 @@ import (
 // faultyDeadlines are correct on a context that has no deadline.
 func faultyDeadlines() []Loop {
 	return []Loop{
-		fault("deadline-tie-unchecked", noAttempt, parts{wait: checksOnlyForCancel}.run),
-		fault("deadline-tie-unchecked-jittered", noAttempt, parts{delay: fullJitter, wait: checksOnlyForCancel}.run),
+		fault("deadline-tie-unchecked", tie, parts{wait: checksOnlyForCancel}.run),
+		fault("deadline-tie-unchecked-jittered", tie, parts{delay: fullJitter, wait: checksOnlyForCancel}.run),
 		fault("deadline-does-not-end-wait", endsWait, parts{wait: func(ctx context.Context, d time.Duration) error {
 			deaf, stop := withoutDeadline(ctx)
 			defer stop()

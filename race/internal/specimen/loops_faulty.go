@@ -13,22 +13,28 @@ import (
 func faultyLoops() []Loop {
 	plain := parts{}.run
 	return []Loop{
-		fault("no-check-after-select", noAttempt, parts{wait: uncheckedWait}.run),
-		fault("no-check-jittered", noAttempt, parts{delay: fullJitter, wait: uncheckedWait}.run),
-		fault("no-check-jittered-with-timeouts", noAttempt,
+		fault("no-check-after-select", tie, parts{wait: uncheckedWait}.run),
+		fault("no-check-jittered", tie, parts{delay: fullJitter, wait: uncheckedWait}.run),
+		fault("no-check-jittered-with-timeouts", tie,
 			around(parts{delay: fullJitter, wait: uncheckedWait}.run, withTimeout)),
-		fault("no-check-jittered-in-helper", noAttempt, parts{delay: fullJitter, wait: uncheckedHelperWait}.run),
-		fault("no-check-on-kept-done", noAttempt, keepsDone(cappedDoubling, false)),
-		fault("no-check-jittered-on-kept-done", noAttempt, keepsDone(fullJitter, false)),
-		fault("no-check-jittered-on-derived-context", noAttempt,
+		fault("no-check-jittered-in-helper", tie, parts{delay: fullJitter, wait: uncheckedHelperWait}.run),
+		fault("no-check-on-kept-done", tie, keepsDone(cappedDoubling, false)),
+		fault("no-check-jittered-on-kept-done", tie, keepsDone(fullJitter, false)),
+		fault("no-check-jittered-on-derived-context", tie,
 			withinADay(parts{delay: fullJitter, wait: uncheckedWait}.run)),
-		fault("no-check-after-second-stage", noAttempt,
+		fault("no-check-after-second-stage", tie,
 			withinADay(parts{delay: fullJitter, wait: inTwoStages(uncheckedWait)}.run)),
-		fault("no-check-at-wait-300", noAttempt, parts{limit: -1, delay: oddAt(300), wait: uncheckedAt(oddDelay)}.run),
-		fault("no-check-at-last-wait", noAttempt,
+		fault("no-check-at-wait-300", tie, parts{limit: -1, delay: oddAt(300), wait: uncheckedAt(oddDelay)}.run),
+		fault("no-check-at-last-wait", tie,
 			parts{limit: 25, delay: func(n int) time.Duration { return time.Duration(n) }, wait: uncheckedAt(24)}.run),
-		fault("no-check-zero-wait", noAttempt, zeroWaitTie),
-		fault("break-leaves-only-select", noAttempt, breakInSelect),
+		fault("no-check-zero-wait", tie, zeroWaitTie),
+		fault("break-leaves-only-select", ended, breakInSelect),
+		fault("never-looks-with-no-wait", ended, func(ctx context.Context, op opFunc) error {
+			if op(ctx) == nil {
+				return nil
+			}
+			return op(ctx)
+		}),
 
 		fault("uninterruptible-sleep", endsWait, parts{wait: func(ctx context.Context, d time.Duration) error {
 			time.Sleep(d)
@@ -81,26 +87,18 @@ func faultyLoops() []Loop {
 				return nil
 			})
 		}),
-		fault("waits-after-success", stops, afterwards(func(err error) bool { return err == nil })),
-		fault("waits-after-last", noLast, afterwards(func(err error) bool { return err != nil })),
-		fault("exhaustion-returns-nil", noLast, func(ctx context.Context, op opFunc) error {
+		fault("waits-after-success", stops, afterwards(3, func(err error) bool { return err == nil })),
+		fault("waits-after-last", noLast+"/wait", afterwards(3, func(err error) bool { return err != nil })),
+		fault("waits-after-attempt-1100", noLast+"/wait", afterwards(1100, func(err error) bool { return err != nil })),
+		fault("exhaustion-returns-nil", noLast+"/error", func(ctx context.Context, op opFunc) error {
 			_ = plain(ctx, op)
 			return ctx.Err()
 		}),
 
-		fault("jitter-panics-on-tiny-range", sane,
+		fault("jitter-panics-on-tiny-range", sane+"/no-hang",
 			parts{delay: func(n int) time.Duration { return rand.N(time.Duration(n) / 2) }}.run),
-		fault("drains-fired-timer", sane, parts{wait: drainsFiredTimer}.run),
-		fault("panics-on-own-goroutine", sane, parts{wait: func(ctx context.Context, d time.Duration) error {
-			time.AfterFunc(d/2, func() { panic("no logger") })
-			return checkedWait(ctx, d)
-		}}.run),
-		fault("spins", sane, parts{wait: spin}.run),
-		fault("ticks-for-ever", sane, parts{wait: func(ctx context.Context, d time.Duration) error {
-			for checkedWait(ctx, d) == nil {
-			}
-			return ctx.Err()
-		}}.run),
+		fault("drains-fired-timer", sane+"/no-hang", parts{wait: drainsFiredTimer}.run),
+		fault("spins", sane+"/no-hang", parts{wait: spin}.run),
 
 		fault("unbuffered-result", noneLeft, around(plain, onGoroutine(0))),
 		fault("attempt-timeout-strands-goroutine", noneLeft, around(plain, func(ctx context.Context, op opFunc) error {
@@ -118,8 +116,8 @@ func faultyLoops() []Loop {
 			return plain(ctx, op)
 		}),
 
-		{Name: "shared-rand", Breaks: share, NeedsDetector: true, New: sharedRand},
-		{Name: "shared-backoff", Breaks: share, New: sharedBackoff},
+		{Name: "shared-rand", Breaks: share, Part: "no-data-race", NeedsDetector: true, New: sharedRand},
+		{Name: "shared-backoff", Breaks: share, Part: "no-interference", New: sharedBackoff},
 
 		fault("attempts-on-ended-context", "no-attempt-on-ended-context", func(ctx context.Context, op opFunc) error {
 			if ctx.Err() != nil {
@@ -268,9 +266,9 @@ func successOutranksCancel(ctx context.Context, op opFunc) error {
 	return nil
 }
 
-func afterwards(waits func(error) bool) loopFunc {
+func afterwards(limit int, waits func(error) bool) loopFunc {
 	return func(ctx context.Context, op opFunc) error {
-		err := parts{}.run(ctx, op)
+		err := parts{limit: limit}.run(ctx, op)
 		if waits(err) && checkedWait(ctx, baseDelay) != nil {
 			return ctx.Err()
 		}
