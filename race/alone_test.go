@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"testing"
 
 	"github.com/retrylab/retrylab/race"
-	"github.com/retrylab/retrylab/race/internal/record"
 	"github.com/retrylab/retrylab/race/internal/rules"
 	"github.com/retrylab/retrylab/race/internal/specimen"
 )
@@ -39,24 +39,24 @@ func chosenSpecimen(t *testing.T) string {
 	return name
 }
 
-func loopNamed(t *testing.T, name string) race.Loop {
-	for _, s := range specimen.Loops() {
-		if s.Name == name {
-			return s.New()
-		}
+func loopNamed(t *testing.T, name string) race.Loop { return loopSpecimen(t, name).New() }
+
+func loopSpecimen(t *testing.T, name string) specimen.Loop {
+	i := slices.IndexFunc(specimen.Loops(), func(s specimen.Loop) bool { return s.Name == name })
+	if i < 0 {
+		t.Fatalf("no loop is named %s", name)
 	}
-	t.Fatalf("no loop is named %s", name)
-	return nil
+	return specimen.Loops()[i]
 }
 
-func clientNamed(t *testing.T, name string) race.Call {
-	for _, s := range specimen.Clients() {
-		if s.Name == name {
-			return s.Call
-		}
+func clientNamed(t *testing.T, name string) race.Call { return clientSpecimen(t, name).Call }
+
+func clientSpecimen(t *testing.T, name string) specimen.Client {
+	i := slices.IndexFunc(specimen.Clients(), func(s specimen.Client) bool { return s.Name == name })
+	if i < 0 {
+		t.Fatalf("no client is named %s", name)
 	}
-	t.Fatalf("no client is named %s", name)
-	return nil
+	return specimen.Clients()[i]
 }
 
 func printVerdicts(t *testing.T, verdicts []race.Verdict) {
@@ -68,16 +68,24 @@ func printVerdicts(t *testing.T, verdicts []race.Verdict) {
 }
 
 func TestAloneEvaluates(t *testing.T) {
-	printVerdicts(t, race.Evaluate(t, loopNamed(t, chosenSpecimen(t)), race.Strict()))
+	s := loopSpecimen(t, chosenSpecimen(t))
+	printVerdicts(t, race.Evaluate(t, s.New(), append(s.Options, race.Strict())...))
 }
 
 func TestAloneEvaluatesHTTP(t *testing.T) {
-	printVerdicts(t, race.EvaluateHTTP(t, clientNamed(t, chosenSpecimen(t))))
+	s := clientSpecimen(t, chosenSpecimen(t))
+	printVerdicts(t, race.EvaluateHTTP(t, s.Call, s.Options...))
 }
 
-func TestAloneChecks(t *testing.T) { race.Check(t, loopNamed(t, chosenSpecimen(t))) }
+func TestAloneChecks(t *testing.T) {
+	s := loopSpecimen(t, chosenSpecimen(t))
+	race.Check(t, s.New(), s.Options...)
+}
 
-func TestAloneChecksHTTP(t *testing.T) { race.CheckHTTP(t, clientNamed(t, chosenSpecimen(t))) }
+func TestAloneChecksHTTP(t *testing.T) {
+	s := clientSpecimen(t, chosenSpecimen(t))
+	race.CheckHTTP(t, s.Call, s.Options...)
+}
 
 func TestAloneChecksUnshared(t *testing.T) {
 	race.Check(t, loopNamed(t, chosenSpecimen(t)), race.Except("safe-to-share"))
@@ -114,7 +122,7 @@ func TestAloneObserves(t *testing.T) {
 func TestAloneChecksNoRule(t *testing.T) {
 	loop := loopNamed(t, chosenSpecimen(t))
 	var all []string
-	for _, rule := range rules.For(record.Loop) {
+	for _, rule := range rules.ForLoop() {
 		all = append(all, rule.Name)
 	}
 	race.Check(t, loop, race.Except(all...))

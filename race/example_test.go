@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"testing"
 	"time"
@@ -31,6 +32,18 @@ func ExampleCheck() {
 			}
 		}
 	})
+}
+
+// An intent holds a loop to choices that no rule can know.
+func ExampleExpect() {
+	var myRetry race.Loop // Put your loop here.
+	race.Check(t, myRetry, race.Expect(race.Intent{
+		Attempts:    5,
+		LongestWait: 30 * time.Second,
+		Jitter:      true,
+		Retries:     []error{io.ErrUnexpectedEOF},
+		StopsOn:     []error{fs.ErrPermission},
+	}))
 }
 
 // The client under test sends through the one that it is given.

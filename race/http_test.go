@@ -12,6 +12,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/retrylab/retrylab/race"
+	"github.com/retrylab/retrylab/race/internal/specimen"
 )
 
 type roundTripFunc func(*http.Request) (*http.Response, error)
@@ -59,4 +60,45 @@ func TestResponsesLeftOpenLeaveNoGoroutine(t *testing.T) {
 
 func TestExceptLeavesOutARuleOfAClient(t *testing.T) {
 	race.CheckHTTP(t, clientNamed(t, "hint-ignored"), race.Except("retry-after"))
+}
+
+func TestNoRequestShowsTheCallsOwnError(t *testing.T) {
+	for _, v := range race.EvaluateHTTP(t, func(context.Context, *http.Client, string) error {
+		return errors.New("no region is set")
+	}) {
+		if !v.Undecided || !strings.Contains(v.Detail, `The call returned "no region is set"`) {
+			t.Errorf("got %+v", v)
+		}
+	}
+}
+
+func TestPanicInRespondIsNoLostConnection(t *testing.T) {
+	broken := race.Respond(func(http.ResponseWriter, *http.Request, int) { panic("no template") })
+	for _, v := range race.EvaluateHTTP(t, clientNamed(t, "get"), broken) {
+		if !v.Undecided || !strings.Contains(v.Detail, "panic: no template") {
+			t.Errorf("got %+v", v)
+		}
+	}
+}
+
+func TestRespondReadsTheRequestAndCannotSpoilAHint(t *testing.T) {
+	race.CheckHTTP(t, clientNamed(t, "keyed-post"), race.Respond(func(w http.ResponseWriter, r *http.Request, status int) {
+		if body, _ := io.ReadAll(r.Body); string(body) != `{"weight":3}` {
+			t.Errorf("Respond read %q", body)
+		}
+		if status == http.StatusTooManyRequests {
+			w.Header().Set("Retry-After", "1")
+		}
+	}))
+}
+
+func TestLargeUploadIsChecked(t *testing.T) {
+	for _, v := range race.EvaluateHTTP(t, specimen.Upload(10<<20, false)) {
+		if v.Outcome == race.Fail || v.Undecided {
+			t.Errorf("got %+v", v)
+		}
+	}
+	if got := outcomeOf("same-request", race.EvaluateHTTP(t, specimen.Upload(1<<20, true))); got != race.Fail {
+		t.Errorf("with a last byte that changes, same-request is %s", got)
+	}
 }

@@ -1,41 +1,48 @@
 package race
 
 import (
-	"testing"
+	"errors"
+	"fmt"
+	"slices"
 	"time"
 
-	"github.com/retrylab/retrylab/race/internal/drive"
 	"github.com/retrylab/retrylab/race/internal/rules"
 )
 
-// An Option changes what a check does.
+// An Option changes what a check does. One that does nothing for that kind of check
+// fails the test.
 type Option func(*config)
 
 type config struct {
 	strict, conclusive bool
 	patience           time.Duration
 	except             []string
-	bodies             drive.Bodies
+	intents            []Intent
+	http               httpConfig
 }
 
-func configure(t *testing.T, opts []Option) config {
-	t.Helper()
-	cfg := config{
-		patience: time.Second,
-		bodies:   drive.Bodies{Success: `{}`, Failure: `{"error":{"message":"the check failed this attempt"}}`},
-	}
+func configure(opts []Option) config {
+	cfg := config{patience: time.Second}
 	for _, opt := range opts {
 		opt(&cfg)
 	}
-	if cfg.patience <= 0 {
-		t.Fatalf("race: Patience(%v) must be positive", cfg.patience)
+	return cfg
+}
+
+// validate checks the options that loops and clients share.
+func (c config) validate(k kind) error {
+	if c.patience <= 0 {
+		return fmt.Errorf("race.Patience(%v) must be positive", c.patience)
 	}
-	for _, name := range cfg.except {
-		if !rules.Exists(name) {
-			t.Fatalf("race: Except(%q) names no rule, and no part of one", name)
+	if len(c.intents) > 1 {
+		return errors.New("race.Expect is given twice; put all the fields in one Intent")
+	}
+	for _, name := range c.except {
+		if !slices.ContainsFunc(k.rules, func(r rules.Rule) bool { return r.Is(name) }) {
+			return fmt.Errorf("race.Except(%q) names no rule of a %s, and no part of one", name, k.subject.Kind)
 		}
 	}
-	return cfg
+	return nil
 }
 
 // Conclusive fails a check that runs without -race, and so cannot see data races.
@@ -63,9 +70,3 @@ func Except(rules ...string) Option {
 // attempt or returning before it counts as hanging. The default is one second. The
 // whole check gives up, undecided, after twenty times as long.
 func Patience(d time.Duration) Option { return func(c *config) { c.patience = d } }
-
-// ResponseBodies sets the JSON that [CheckHTTP] sends with a 200 and with any other
-// status, for an SDK that needs a shape of its own. A success is {} by default.
-func ResponseBodies(success, failure string) Option {
-	return func(c *config) { c.bodies = drive.Bodies{Success: success, Failure: failure} }
-}

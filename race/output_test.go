@@ -77,6 +77,22 @@ func TestWhatTheUserSees(t *testing.T) {
 			"--- FAIL: TestAloneChecksHTTP/retry-after", "attempt 1: POST /labels, 12 bytes, key ",
 			"-> 429 with Retry-After: 1\n", "0s  wait 100ms", "usual fix: after 429 and 503, wait",
 		}},
+		{test: "TestAloneChecks", specimen: "nested-retries", shows: []string{
+			"--- FAIL: TestAloneChecks/as-intended/attempts", "3 attempt(s) are meant, and the loop made 9", "attempt 9 fails",
+		}},
+		{test: "TestAloneChecks", specimen: "knows-only-the-bare-error", shows: []string{
+			`attempt 1 fails with an error that wraps "unexpected EOF"`, "--- PASS: TestAloneChecks/cancel-ends-wait",
+		}},
+		{test: "TestAloneChecks", specimen: "backoff-never-resets", shows: []string{
+			"once attempt 12 had lasted 1m0s, and wait 12 was 30s, where wait 1 of a new call is at most 100ms",
+		}},
+		{test: "TestAloneChecks", specimen: "plain", passes: true, shows: []string{
+			"race.Expect(race.Intent{", "Attempts:     3,", "ShortestWait: 100 * time.Millisecond,",
+		}},
+		{test: "TestAloneChecksHTTP", specimen: "careful-post", passes: true, shows: []string{
+			"Retries:      []error{race.Status(503), race.Status(429)},", "StopsOn:      []error{race.Status(400), ",
+		}},
+		{test: "TestAloneChecksHTTP", specimen: "post-repeated-after-timeout", shows: []string{"-> the client hangs up after 10s"}},
 		{test: "TestAloneChecksHTTP", specimen: "hint-in-one-date-form", shows: []string{"http.ParseTime"}},
 		{test: "TestAloneChecksHTTP", specimen: "failures-left-open", shows: []string{"-> 503, never closed"}},
 		{test: "TestAloneChecksHTTP", specimen: "body-used-up", shows: []string{"-> not sent", "req.GetBody"}},

@@ -48,10 +48,16 @@ const (
 )
 
 // Observe runs the loop in virtual time and returns its policy. It judges no rule.
-// If the loop cannot be run so, it fails the test.
+// If the loop cannot be run so, it fails the test. Of an [Intent] it takes only what
+// says how to drive the loop: Retries and Consumer.
 func Observe(t *testing.T, loop Loop, opts ...Option) (p Policy) {
 	t.Helper()
 	c := loopCheck(t, loop, opts)
+	for _, rule := range c.rules {
+		if rule.Is("as-intended") && !rule.Is("as-intended/retries") && !rule.Is("as-intended/consumer") {
+			t.Fatalf("race.Observe judges no rule, so %s would go unchecked; use race.Check", rule.Name)
+		}
+	}
 	c.rules = nil
 	c.run(t, func(e *record.Evidence) {
 		t.Helper()

@@ -10,30 +10,6 @@ import (
 
 var policyNeeds = []record.Experiment{record.Sample, record.CancelInWait, record.TimedOut, record.Endless}
 
-// waitsWithNoLimit is how many waits the policy of an endless loop holds.
-const waitsWithNoLimit = 64
-
-// samplesForPolicy returns the series that are still needed to see the spread of each wait.
-func samplesForPolicy(e *record.Evidence) []record.Batch {
-	const fewestRuns, mostRuns, attemptsInAll = 16, 200, 4000
-	long := e.Series.Of(record.Long)
-	if len(long) == 0 || len(long[0].Attempts) == 0 {
-		return nil
-	}
-	first := long[0]
-	plan := record.Plan{Experiment: record.Sample, SucceedAt: min(len(first.Attempts), waitsWithNoLimit+1)}
-	if first.GaveUp() {
-		plan.SucceedAt = record.LongLoop
-	}
-	// A series that takes years wears out its bubble, and a new one is slow to make.
-	attempts := min(len(first.Attempts), plan.SucceedAt)
-	runs := min(max(attemptsInAll/attempts, fewestRuns), mostRuns)
-	if first.Attempts[attempts-1].Start > record.Year {
-		runs = fewestRuns
-	}
-	return plan.Times(runs - len(e.Series.Following(plan)))
-}
-
 // hindrance says why the records show no policy, or is empty if they do.
 func hindrance(e *record.Evidence) string {
 	return cmp.Or(e.Obstacle, rules.Hindrance(e.Subject, e.Series.Of(record.Long, record.Control)))
@@ -62,7 +38,7 @@ func policyOf(series record.List) Policy {
 	}
 	waits := p.Attempts - 1
 	if p.Attempts == 0 {
-		waits = min(len(live[0].Attempts)-1, waitsWithNoLimit)
+		waits = min(len(live[0].Attempts)-1, rules.SampledWaits)
 	}
 	live = append(live, series.Of(record.Endless)...)
 	for n := 1; n <= waits; n++ {

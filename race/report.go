@@ -22,13 +22,28 @@ func (c check) report(t *testing.T) {
 	if len(c.rules) == 0 {
 		t.Fatal("undecided: race.Except leaves no rule to check")
 	}
+	c.observing = testing.Verbose()
 	c.run(t, func(e *record.Evidence) {
 		t.Helper()
-		if e.Subject == record.Loop && hindrance(e) == "" {
-			t.Logf("policy:\n%v", policyOf(e.Series))
+		if hindrance(e) == "" {
+			c.logWhatWasSeen(t, e)
 		}
 		reporter{}.subtests(t, c.judge(e))
 	})
+}
+
+func (c check) logWhatWasSeen(t *testing.T, e *record.Evidence) {
+	t.Helper()
+	if c.hasPolicy {
+		t.Logf("policy:\n%v", policyOf(e.Series))
+	}
+	if !c.observing {
+		return
+	}
+	seen, _ := rules.Observed(e, c.failuresToObserve)
+	if source := sourceOf(seen, c.intent); source != "" {
+		t.Logf("to hold the %s to what it does now, pass:\n%s", e.Subject, source)
+	}
 }
 
 // reporter holds, for each doubt that has been told in full, the rule that told it.

@@ -11,7 +11,6 @@ import (
 	"github.com/retrylab/retrylab/internal/evidence"
 	"github.com/retrylab/retrylab/race"
 	"github.com/retrylab/retrylab/race/internal/drive"
-	"github.com/retrylab/retrylab/race/internal/record"
 	"github.com/retrylab/retrylab/race/internal/rules"
 	"github.com/retrylab/retrylab/race/internal/specimen"
 )
@@ -109,16 +108,16 @@ func (e expectation) outcomes(rule string) []race.Outcome {
 }
 
 func isStrict(rule string) bool {
-	return slices.ContainsFunc(rules.For(record.Loop), func(r rules.Rule) bool { return r.Is(rule) && r.Strict })
+	return slices.ContainsFunc(rules.ForLoop(), func(r rules.Rule) bool { return r.Is(rule) && r.Strict })
 }
 
 func TestEveryRuleHasASpecimen(t *testing.T) {
-	for _, r := range rules.For(record.Loop) {
+	for _, r := range rules.ForLoop() {
 		if !slices.ContainsFunc(specimen.Loops(), func(s specimen.Loop) bool { return path.Join(s.Breaks, s.Part) == r.Name }) {
 			t.Errorf("no loop breaks %s", r.Name)
 		}
 	}
-	for _, r := range rules.For(record.Client) {
+	for _, r := range rules.ForClient() {
 		if !slices.ContainsFunc(specimen.Clients(), func(s specimen.Client) bool { return path.Join(s.Breaks, s.Part) == r.Name }) {
 			t.Errorf("no client breaks %s", r.Name)
 		}

@@ -2,7 +2,6 @@ package drive
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"testing/synctest"
 	"time"
@@ -10,51 +9,16 @@ import (
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
-// Loop returns a retry loop as a subject.
-func Loop(loop func(context.Context, func(context.Context) error) error) Subject {
-	return Subject{
-		Kind: record.Loop,
-		prepare: func(s *series) (func(context.Context) error, func()) {
-			return func(ctx context.Context) error { return loop(ctx, s.op) }, func() {}
-		},
-		experiments: (*lab).experimentOnLoop,
+// How many attempts may follow a success before a series is given up. A consumer is
+// stopped by its context, so it may lose some ties first.
+const runawayRoom, consumersRoom = 3, record.CoinTosses
+
+// beginAttempt records an attempt, and returns its number and whether it is to end the series.
+func (s *series) beginAttempt(a record.Attempt, canSucceed bool) (n int, succeeds bool) {
+	room := runawayRoom
+	if s.consumer {
+		room = consumersRoom
 	}
-}
-
-// runawayRoom is how many attempts may follow a success before a series is given up.
-const runawayRoom = 3
-
-// attemptError is the failure of one attempt. Each has its own, which shows
-// whether a loop returns the last.
-type attemptError struct{ error }
-
-func (e *attemptError) Unwrap() error { return e.error }
-
-// op is the operation that a loop retries.
-func (s *series) op(ctx context.Context) error {
-	s.exitIfIgnored()
-	owner := ctx.Value(seriesKey{})
-	n, succeeds := s.beginAttempt(record.Attempt{
-		OtherContext: ctx != context.Context(s.ctx), OtherSeries: owner != nil && owner != s,
-	})
-	s.takeTime(n, nil)
-
-	cancelled := n == s.plan.N && s.endInAttempt(ctx)
-	sawCancel := cancelled && endsNow(ctx)
-	var err error
-	switch {
-	case succeeds:
-	case n == 1 && s.plan.Is(record.TimedOut):
-		err = timeOut(ctx)
-	default:
-		err = &attemptError{s.failure}
-	}
-	s.endAttempt(n, func(a *record.Attempt) { a.Cancelled, a.SawCancel, s.lastError = cancelled, sawCancel, err })
-	return err
-}
-
-// beginAttempt records an attempt, and returns its number and whether it succeeds.
-func (s *series) beginAttempt(a record.Attempt) (n int, succeeds bool) {
 	var runaway bool
 	s.locked(func(r *record.Series) {
 		s.noticeDeadline()
@@ -62,10 +26,9 @@ func (s *series) beginAttempt(a record.Attempt) (n int, succeeds bool) {
 		if r.Hurried || s.final != nil {
 			r.SucceedAt = min(r.SucceedAt, n)
 		}
-		arrived := a.HTTP == nil || a.HTTP.Unsent == ""
-		a.Start, a.End, a.Succeeds = s.now(), s.now(), arrived && n >= r.SucceedAt
+		a.Start, a.End, a.Succeeds = s.now(), s.now(), canSucceed && n >= r.SucceedAt
 		r.Attempts = append(r.Attempts, a)
-		runaway = n > r.SucceedAt+runawayRoom
+		runaway = n > r.SucceedAt+room
 	})
 	if runaway {
 		s.giveUp(record.Runaway, "")
@@ -73,31 +36,51 @@ func (s *series) beginAttempt(a record.Attempt) (n int, succeeds bool) {
 	return n, a.Succeeds
 }
 
-// takeTime makes attempt n as slow as planned, unless its caller hangs up.
-func (s *series) takeTime(n int, hungUp <-chan struct{}) {
-	if n > s.plan.SlowAttempts {
-		return
+// takeTime makes attempt n as slow as planned. It says whether the subject hung up first.
+func (s *series) takeTime(n int, hungUp <-chan struct{}) (cutShort bool) {
+	if s.plan.TimeAt(n) == 0 {
+		return false
 	}
-	timer := time.NewTimer(s.plan.AttemptTime)
+	timer := time.NewTimer(s.plan.TimeAt(n))
 	defer timer.Stop()
 	select {
 	case <-timer.C:
 	case <-hungUp:
+		return s.ctx.Context.Err() == nil
 	case <-s.ctx.released:
 	}
+	return false
+}
+
+// noteDeadStart counts an attempt that begins on a context which the subject itself
+// has let end, and says whether this is one.
+func (s *series) noteDeadStart(attemptCtx context.Context) bool {
+	dead := attemptCtx != context.Context(s.ctx) && attemptCtx.Err() != nil && s.ctx.Context.Err() == nil
+	// At its deadline, the caller's context may be a moment behind a copy of that deadline.
+	if dead = dead && (!s.plan.HasDeadline() || s.now() < s.plan.After); dead {
+		s.locked(func(r *record.Series) { r.DeadStarts++ })
+	}
+	return dead
 }
 
 // endAttempt completes the record of attempt n, and so begins wait n.
 func (s *series) endAttempt(n int, complete func(*record.Attempt)) {
+	var succeeded bool
 	s.locked(func(r *record.Series) {
 		a := &r.Attempts[n-1]
-		a.End, a.Over = s.now(), true
+		a.End, a.Over, succeeded = s.now(), true, a.Succeeds
 		complete(a)
 	})
+	if succeeded && s.consumer {
+		s.cancel() // Nothing else ends a consumer. The record does not count it as the context's end.
+	}
 	if n == s.plan.N {
 		s.inWaitN <- struct{}{}
 	}
 }
+
+// longestReply is the most that an attempt may take beyond its plan.
+const longestReply = time.Millisecond
 
 // letAttemptsFinish waits for an attempt that runs on a goroutine of its own, and
 // so may outlive the subject's return.
@@ -108,7 +91,7 @@ func (s *series) letAttemptsFinish() {
 		underWay = slices.ContainsFunc(r.Attempts, func(a record.Attempt) bool { return !a.Over })
 	})
 	if underWay {
-		time.Sleep(s.plan.AttemptTime + successBodyDelay)
+		time.Sleep(max(s.plan.AttemptTime, s.plan.Odd.Time) + longestReply)
 	}
 	time.Sleep(2 * time.Nanosecond) // as long as endsNow can take
 	synctest.Wait()
@@ -137,13 +120,4 @@ func endsNow(ctx context.Context) bool {
 	}
 	time.Sleep(time.Nanosecond)
 	return ctx.Err() != nil
-}
-
-// timeOut fails as an attempt does that runs out of time: at the deadline that
-// the loop gave it, or else by a timeout of its own.
-func timeOut(ctx context.Context) error {
-	if _, limited := ctx.Deadline(); limited {
-		<-ctx.Done()
-	}
-	return fmt.Errorf("op: %w", context.DeadlineExceeded)
 }

@@ -67,7 +67,7 @@ func (s *series) noteEnd(at time.Duration) {
 func (s *series) noticeDeadline() {
 	r := &s.record
 	unnoticed := r.HasDeadline() && !r.Ended && !r.Returned
-	if unnoticed && s.ctx.Context.Err() != nil {
+	if unnoticed && errors.Is(s.ctx.Context.Err(), context.DeadlineExceeded) {
 		s.noteEnd(r.After)
 	}
 }

@@ -16,7 +16,7 @@ const (
 // experimentOnLoop runs the experiments on a retry loop. Those that no rule needs
 // are passed over by [lab.run].
 func (l *lab) experimentOnLoop() {
-	first := l.once(record.Plan{Experiment: record.Long, SucceedAt: record.LongLoop})
+	first := l.firstSeriesOfLoop()
 	if !canBeProbed(first) {
 		return
 	}
@@ -41,6 +41,8 @@ func (l *lab) experimentOnLoop() {
 	}
 	// This outlasts a timeout for each attempt, which may strand a goroutine.
 	l.once(record.Plan{Experiment: record.Slow, SucceedAt: 2, SlowAttempts: 1, AttemptTime: time.Hour})
+	p.trySlowAttempts(record.CoinTosses / 2)
+	p.tryEndsAfterSuccess(record.CoinTosses)
 	p.trySharing()
 
 	probed := slices.Concat(waits.full, waits.odd)
@@ -56,6 +58,18 @@ func (l *lab) experimentOnLoop() {
 	p.tryEndless(record.HighestLimit)
 	l.once(p.control) // A loop with a retry budget or a breaker may have changed by now.
 	l.once(p.plan(record.TimedOut, 0, 2))
+}
+
+// firstSeriesOfLoop fails attempts with the wrapped form of the first error that is meant
+// to be retried. If the loop knows only the bare form, the other rules can still use that.
+func (l *lab) firstSeriesOfLoop() *record.Series {
+	long := record.Plan{Experiment: record.Long, SucceedAt: record.LongLoop}
+	first := l.once(long)
+	if named, _ := l.usual.(*record.OpError); named != nil && first.GaveUp() && !first.Retried() {
+		l.usual, l.evidence.Series = &record.OpError{Err: named.Err}, nil
+		return l.once(long)
+	}
+	return first
 }
 
 // canBeProbed reports whether the first series shows a subject that virtual time can drive.
@@ -112,6 +126,19 @@ func (p *prober) tryEndless(highestLimit int) {
 	if p.first.Unlimited() {
 		p.once(p.plan(record.Endless, 0, highestLimit+1))
 	}
+}
+
+// tryEndsAfterSuccess ends a consumer's context in an attempt that succeeds, and in any
+// wait that follows, since other code may run them.
+func (p *prober) tryEndsAfterSuccess(tosses int) {
+	if !p.evidence.Intent.Consumer {
+		return
+	}
+	plan := p.plan(record.CancelInWait, 1, 2)
+	plan.Odd = record.Odd{From: 1, To: 1, Succeeds: true}
+	p.once(plan)
+	plan.Experiment = record.CancelInAttempt
+	p.repeatUntil(tosses, plan, (*record.Series).WentOn)
 }
 
 func (p *prober) trySuccesses(attempts []int, times int) {

@@ -1,29 +1,46 @@
 package drive
 
 import (
+	"bytes"
 	"fmt"
 	"hash/maphash"
 	"io"
 	"mime"
 	"mime/multipart"
+	"net/http"
 
-	"github.com/retrylab/retrylab/race/internal/record"
+	"github.com/retrylab/retrylab/race/internal/httprecord"
 )
 
-// readBody reads a request's body to its end, without keeping it. A multipart body
-// is known by its parts, so that a new boundary is no difference.
-func readBody(body io.Reader, contentType string) (record.Body, error) {
+// upload is a request's body, with its content if that was asked for.
+type upload struct {
+	httprecord.Body
+	content []byte
+}
+
+// readUpload reads a request's body to its end. A multipart body is known by its
+// parts, so that a new boundary is no difference.
+func readUpload(r *http.Request, keep bool) (upload, error) {
 	raw := newDigest()
-	source := io.TeeReader(body, raw)
-	content := raw
-	if boundary := boundaryOf(contentType); boundary != "" {
+	var kept bytes.Buffer
+	sink := io.Writer(raw)
+	if keep {
+		kept.Grow(int(min(max(r.ContentLength, 0), 1<<30)))
+		sink = io.MultiWriter(raw, &kept)
+	}
+	identity := raw
+	if boundary := boundaryOf(r.Header.Get("Content-Type")); boundary != "" {
 		// A body that is not what its type says is compared as it is.
-		if parts := newDigest(); writeParts(parts, source, boundary) == nil {
-			content = parts
+		if parts := newDigest(); writeParts(parts, io.TeeReader(r.Body, sink), boundary) == nil {
+			identity = parts
 		}
 	}
-	_, err := io.Copy(raw, body)
-	return record.Body{Size: raw.size, Hash: content.hash.Sum64(), Start: string(content.start)}, err
+	var err error
+	if r.Body != http.NoBody {
+		_, err = io.Copy(sink, r.Body)
+	}
+	body := httprecord.Body{Size: raw.size, Hash: identity.hash.Sum64(), Start: string(identity.start)}
+	return upload{body, kept.Bytes()}, err
 }
 
 func boundaryOf(contentType string) string {

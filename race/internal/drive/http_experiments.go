@@ -1,57 +1,101 @@
 package drive
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
 
+	"github.com/retrylab/retrylab/race/internal/httprecord"
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
-// An exchange costs a hundred times a call of op, so a client gets fewer series.
-const (
-	clientControlRuns  = 4
-	clientWaitsInFull  = 2
-	clientFirstWaits   = 8
-	clientHighestLimit = 1000
+// effort says how many series a client gets. An exchange costs a hundred times a call
+// of op, so they are fewer than a loop's, and fewer still if each carries megabytes.
+type effort struct {
+	// long is the attempt at which a Long series succeeds, and highestLimit is the most
+	// attempts that count as a limit.
+	long, highestLimit int
+	controlRuns        int
+	// The first waitsInFull waits get every experiment, and the firstWaits get some.
+	waitsInFull, firstWaits int
+	// hintRuns series get each valid hint, for so many waits. Jitter may shorten only some.
+	hintRuns, hintWaits int
+}
+
+var (
+	usualEffort  = effort{long: 120, highestLimit: 1000, controlRuns: 4, waitsInFull: 2, firstWaits: 8, hintRuns: 3, hintWaits: 3}
+	uploadEffort = effort{long: 32, highestLimit: 120, controlRuns: 1, waitsInFull: 1, firstWaits: 1, hintRuns: 1, hintWaits: 1}
 )
 
-// experimentOnClient runs the experiments on an HTTP client.
+// uploadSize is the body from which a client gets the uploadEffort.
+const uploadSize = 512 << 10
+
+// clientLab runs the experiments on an HTTP client.
+type clientLab struct {
+	*lab
+	effort
+	// retried is the usual failure.
+	retried httprecord.Reply
+}
+
 func (l *lab) experimentOnClient() {
-	for _, failure := range record.ClientFailures() {
-		first := l.once(record.Plan{Experiment: record.Long, SucceedAt: record.LongClient, Failure: failure})
+	c := clientLab{lab: l, effort: usualEffort}
+	c.retried, _ = l.usual.(httprecord.Reply)
+	if httprecord.ExchangeOf(l.rehearsal.firstAttempt).Body.Size >= uploadSize {
+		c.effort, l.evidence.Samples = uploadEffort, l.evidence.Samples/3
+	}
+	hinted, lost := httprecord.Reply{Status: http.StatusTooManyRequests, Delay: 2 * time.Second}, httprecord.Reply{Lost: true}
+	failures := []httprecord.Reply{c.retried, hinted, lost}
+
+	for i, failure := range failures {
+		first := l.once(record.Plan{Experiment: record.Long, SucceedAt: c.long, Failure: failure})
+		if i == 0 && len(first.Attempts) == 0 && l.evidence.Obstacle == "" {
+			l.evidence.Obstacle, l.evidence.Series = noRequest(first), nil
+		}
 		if !canBeProbed(first) {
 			return
 		}
-		l.probeClientWaits(first)
+		if p := c.probeWaits(first); i == 0 {
+			p.trySlowAttempts(1)
+			p.tryEndsAfterSuccess(1)
+		}
 	}
-	l.tryReplies()
-	l.tryValidHints()
-	l.tryChangingHints()
-	l.tryCancelsInHints()
-	for _, status := range hintStatuses {
-		l.tryUnusableHints(status)
-	}
-	l.once(record.Plan{
-		Experiment: record.Slow, SucceedAt: 2, SlowAttempts: 1, AttemptTime: time.Hour, Failure: l.subject.failure,
-	})
+	c.tryReplies()
+	c.tryStatuses()
+	c.tryHints(failures)
 }
 
-// probeClientWaits ends the context around the waits that follow one kind of failure.
-func (l *lab) probeClientWaits(first *record.Series) {
+// noRequest tells what became of a call that made no attempt.
+func noRequest(s *record.Series) string {
+	const advice = "no request came through the client that the check supplies, but for any that race.Aside took; " +
+		"hand that client, or its Transport, to the code under test"
+	switch {
+	case s.Trouble != "":
+		return fmt.Sprintf("%s. The call %s\n%s", advice, s.Trouble, s.Stack)
+	case s.Result.Failed:
+		return fmt.Sprintf("%s. The call returned %.500q", advice, s.Result.Text)
+	}
+	return advice + ". The call returned nil"
+}
+
+// probeWaits ends the context around the waits that follow one kind of failure.
+func (c clientLab) probeWaits(first *record.Series) *prober {
 	isLast := func(n int) bool { return first.GaveUp() && n == len(first.Attempts)-1 }
 	waits := slices.DeleteFunc(chooseWaits(first).all(), func(n int) bool {
-		return n > clientFirstWaits && !isLast(n) && !runsNewCode(first, n)
+		return n > c.firstWaits && !isLast(n) && !runsNewCode(first, n)
 	})
-	p := l.learn(first, waits, clientControlRuns)
+	p := c.learn(first, waits, c.controlRuns)
 
-	inFull := slices.DeleteFunc(slices.Clone(waits), func(n int) bool { return n > clientWaitsInFull && !isLast(n) })
+	inFull := slices.DeleteFunc(slices.Clone(waits), func(n int) bool {
+		return n > c.waitsInFull && (!isLast(n) || c.effort == uploadEffort)
+	})
 	p.trySuccesses(attemptsAround(inFull), 1)
 	p.once(p.plan(record.CancelBeforeStart, 0, 2))
 	for _, n := range attemptsAround(inFull) {
 		p.tryEndsInAttempt(n, 1)
-		p.once(p.plan(record.CancelAtResponse, n, n+1))
-		p.once(p.plan(record.CancelAtResponse, n, n))
+		p.once(p.plan(httprecord.CancelAtResponse, n, n+1))
+		p.once(p.plan(httprecord.CancelAtResponse, n, n))
 	}
 	for _, n := range waits {
 		p.tryEndsInWait(n)
@@ -59,83 +103,48 @@ func (l *lab) probeClientWaits(first *record.Series) {
 	for _, n := range inFull {
 		p.tryLaterEndsInWait(n, 1)
 	}
-	if len(l.evidence.Series.Of(record.Endless)) == 0 {
-		p.tryEndless(clientHighestLimit)
+	if len(c.evidence.Series.Of(record.Endless)) == 0 {
+		p.tryEndless(c.highestLimit)
 	}
+	return p
 }
 
-// tryReplies gives each reply twice: on a new connection, and on one that a 503 has
+// tryTwice gives each reply on a new connection, and on one that an earlier failure has
 // kept alive, where net/http may send a request again by itself.
-func (l *lab) tryReplies() {
-	try := func(e record.Experiment, replies ...record.Reply) {
-		for _, reply := range replies {
-			l.once(record.Plan{Experiment: e, SucceedAt: 3, Failure: reply})
-			l.once(record.Plan{Experiment: e, SucceedAt: 3, Failure: reply, FirstFailure: l.subject.failure})
+func (c clientLab) tryTwice(e record.Experiment, succeedAt int, replies ...httprecord.Reply) {
+	for _, reply := range replies {
+		c.once(record.Plan{Experiment: e, SucceedAt: succeedAt, Failure: reply})
+		c.once(record.Plan{Experiment: e, SucceedAt: succeedAt, Failure: reply, Odd: record.FailingAt(1, c.retried)})
+	}
+}
+
+// tryReplies gives the failures that a client may well retry.
+func (c clientLab) tryReplies() {
+	closing := c.retried
+	closing.Close = true
+	c.tryTwice(httprecord.Replies, 3,
+		closing,
+		httprecord.Reply{Status: http.StatusTooManyRequests, Close: true},
+		httprecord.Reply{Lost: true},
+		httprecord.Reply{Status: http.StatusInternalServerError},
+		httprecord.Reply{Status: http.StatusBadGateway},
+		httprecord.Reply{Status: http.StatusGatewayTimeout},
+		httprecord.Reply{Status: http.StatusOK, Lost: true})
+	// This reply is too late for any timeout that the client has.
+	c.once(record.Plan{
+		Experiment: httprecord.Replies, SucceedAt: 2, SlowAttempts: 1, AttemptTime: time.Hour, Failure: c.retried,
+	})
+}
+
+// tryStatuses gives those after which a client should stop.
+func (c clientLab) tryStatuses() {
+	status := func(code int) httprecord.Reply { return httprecord.Reply{Status: code} }
+	c.tryTwice(httprecord.OtherSuccess, 3, status(http.StatusCreated), status(http.StatusNoContent))
+	c.tryTwice(httprecord.FinalStatus, 3, status(http.StatusBadRequest), status(http.StatusUnprocessableEntity))
+	// A client may log in again after these, so they go on until it has shown a limit.
+	for _, denied := range []int{http.StatusUnauthorized, http.StatusForbidden} {
+		if !slices.Contains(c.evidence.Intent.Retries, record.Failure(status(denied))) {
+			c.once(record.Plan{Experiment: httprecord.FinalStatus, SucceedAt: c.highestLimit + 1, Failure: status(denied)})
 		}
-	}
-	try(record.Replies,
-		record.Reply{Status: http.StatusServiceUnavailable, Close: true},
-		record.Reply{Status: http.StatusTooManyRequests, Close: true},
-		record.Reply{Lost: true},
-		record.Reply{Status: http.StatusInternalServerError},
-		record.Reply{Status: http.StatusBadGateway},
-		record.Reply{Status: http.StatusGatewayTimeout},
-		record.Reply{Status: http.StatusOK, Lost: true})
-	try(record.FinalStatus,
-		record.Reply{Status: http.StatusBadRequest}, record.Reply{Status: http.StatusUnprocessableEntity})
-}
-
-var hintStatuses = []int{http.StatusTooManyRequests, http.StatusServiceUnavailable}
-
-// tryValidHints tries seconds before dates, so that a failure shows the simplest case.
-func (l *lab) tryValidHints() {
-	const repeats = 3 // Each has three waits, and jitter may shorten only some.
-	for _, layout := range append([]string{"", http.TimeFormat}, record.ObsoleteDates...) {
-		for _, status := range hintStatuses {
-			for _, delay := range []time.Duration{time.Second, 30 * time.Second} {
-				hint := record.Reply{Status: status, Delay: delay, DateLayout: layout}
-				l.repeat(repeats, record.Plan{Experiment: record.ValidHint, SucceedAt: 4, Failure: hint})
-			}
-		}
-	}
-}
-
-// tryChangingHints finds a client that goes by an earlier response's hint, or lack of one.
-func (l *lab) tryChangingHints() {
-	later := record.Reply{Status: http.StatusTooManyRequests, Delay: 12 * time.Second}
-	for _, first := range record.ClientFailures() {
-		l.once(record.Plan{Experiment: record.ValidHint, SucceedAt: 3, FirstFailure: first, Failure: later})
-	}
-}
-
-// tryCancelsInHints cancels early and late in a long hint, since each kind of hint
-// may be waited out by code of its own.
-func (l *lab) tryCancelsInHints() {
-	const delay = 20 * time.Second
-	plan := record.Plan{Experiment: record.CancelInWait, N: 1, SucceedAt: 2}
-	for _, status := range hintStatuses {
-		for _, layout := range []string{"", http.TimeFormat} {
-			plan.Failure = record.Reply{Status: status, Delay: delay, DateLayout: layout}
-			for _, plan.After = range []time.Duration{0, delay - time.Second} {
-				l.once(plan)
-			}
-		}
-	}
-}
-
-// unusableHints are malformed, or overflow a Duration: to a negative one, and to -1 s.
-var unusableHints = []string{"soon", "-5", "9223372037", "9223372036854775807"}
-
-func (l *lab) tryUnusableHints(status int) {
-	// The horizon ends a series that takes a huge hint at its word.
-	plan := record.Plan{
-		Experiment: record.NoHint, SucceedAt: 2, Horizon: time.Hour, Failure: record.Reply{Status: status},
-	}
-	l.repeat(record.HintRuns, plan)
-	soonest := record.SoonestRetry(l.evidence.Series.Of(record.NoHint).Under(plan.Failure))
-
-	plan.Experiment = record.UnusableHint
-	for _, plan.Failure.RetryAfter = range unusableHints {
-		l.repeatUntil(record.HintRuns, plan, func(s *record.Series) bool { return !s.RetriedBefore(soonest) })
 	}
 }

@@ -1,143 +1,152 @@
 package drive
 
 import (
-	"context"
+	"bytes"
+	"cmp"
+	"fmt"
 	"io"
-	"log"
+	"maps"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/retrylab/retrylab/race/internal/httprecord"
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
-// Bodies are what the server sends with a success and with a failure.
-type Bodies struct{ Success, Failure string }
+// attemptHeader tells the watcher which attempt a response belongs to.
+const attemptHeader = "X-Retrylab-Attempt"
 
-// Client returns a retrying HTTP client as a subject.
-func Client(call func(context.Context, *http.Client, string) error, bodies Bodies) Subject {
-	return Subject{
-		Kind: record.Client,
-		prepare: func(s *series) (func(context.Context) error, func()) {
-			if s.plan.Failure.DateLayout != "" {
-				// A date has whole seconds, so a client may fairly count in them.
-				time.Sleep(time.Until(time.Now().Add(time.Second).Truncate(time.Second)))
-			}
-			network := newPipes()
-			server := &http.Server{Handler: handler{s, bodies}, ErrorLog: log.New(io.Discard, "", 0)}
-
-			go server.Serve(network) //nolint:errcheck // It ends with ErrServerClosed.
-			watcher := newWatcher(s, &http.Transport{DialContext: network.dial})
-			tidy := func() {
-				_ = server.Close() // Closing pipes cannot fail.
-				watcher.closeWhatIsOpen()
-			}
-			client := &http.Client{Transport: watcher.transport}
-			return func(ctx context.Context) error { return call(ctx, client, serverURL) }, tidy
-		},
-		experiments: (*lab).experimentOnClient,
-		failure:     record.ClientFailures()[0],
-	}
-}
-
-const (
-	// Nothing can listen on port 0, so a client that dials by itself reaches nobody.
-	serverHost = "127.0.0.1:0"
-	serverURL  = "http://" + serverHost
-	// attemptHeader tells the watcher which attempt a response belongs to.
-	attemptHeader = "X-Retrylab-Attempt"
-	// successBodyDelay exposes a client that cancels or closes before it has read the body.
-	successBodyDelay = time.Millisecond
-)
-
-// handler answers the requests of one series as its plan says.
-type handler struct {
+// server answers the requests of one series as its plan says.
+type server struct {
 	series *series
-	bodies Bodies
+	api    API
+
+	// These need series.mu.
+	afterAside bool
+	first      *upload // since the last success
 }
 
-func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	s := h.series
-	body, err := readBody(r.Body, r.Header.Get("Content-Type"))
+func (h *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	defer h.notePanic()
+	if h.api.isAside(r) {
+		h.series.locked(func(*record.Series) { h.afterAside = true })
+		// On a connection that was kept, net/http may send the next attempt twice.
+		w.Header().Set("Connection", "close")
+		h.api.Asides.ServeHTTP(w, r)
+		return
+	}
+	h.answerAttempt(w, r, h.receive(r))
+}
+
+func (api API) isAside(r *http.Request) bool {
+	_, pattern := api.Asides.Handler(r)
+	return pattern != ""
+}
+
+// notePanic keeps a panic in a function of the user's from passing for a lost connection.
+func (h *server) notePanic() {
+	value := recover()
+	if value == nil {
+		return
+	}
+	if value != http.ErrAbortHandler { //nolint:errorlint // net/http compares it so too.
+		h.series.locked(func(*record.Series) {
+			h.series.obstacle = fmt.Sprintf("a function given to race.Aside, Respond or SameBody panics; "+
+				"mend that\npanic: %v\n%s", value, debug.Stack())
+		})
+	}
+	panic(http.ErrAbortHandler)
+}
+
+// receive reads the request to its end.
+func (h *server) receive(r *http.Request) httprecord.Exchange {
+	this, err := readUpload(r, h.api.ReadsBodies || h.api.SameBody != nil)
 	if err != nil {
 		panic(http.ErrAbortHandler) // It never arrived whole. The watcher records that.
 	}
-	exchange := exchangeOf(r)
-	exchange.Body = body
-	n, succeeds := s.beginAttempt(record.Attempt{HTTP: exchange})
+	r.Body = io.NopCloser(bytes.NewReader(this.content))
+	exchange := h.api.exchangeOf(r)
+	var first *upload
+	h.series.locked(func(*record.Series) {
+		h.first = cmp.Or(h.first, &this)
+		first, exchange.AfterAside, h.afterAside = h.first, h.afterAside, false
+	})
+	exchange.Body = this.Body
+	differs := this.Hash != first.Hash && this.Size > 0
+	if differs && h.api.SameBody != nil && h.api.SameBody(first.content, this.content) {
+		exchange.Body.Hash = first.Hash
+	}
+	return exchange
+}
+
+func (api API) exchangeOf(r *http.Request) httprecord.Exchange {
+	e := httprecord.Exchange{Method: r.Method, URL: r.URL.RequestURI(), Header: r.Header.Clone()}
+	if r.Host != serverHost {
+		e.URL = r.Host + e.URL
+	}
+	var keys []string
+	for _, name := range api.KeyHeaders {
+		keys = append(keys, e.Header.Values(name)...)
+		e.Header.Del(name)
+	}
+	e.Key = strings.Join(slices.DeleteFunc(keys, func(key string) bool { return key == "" }), ", ")
+	return e
+}
+
+func (h *server) answerAttempt(w http.ResponseWriter, r *http.Request, exchange httprecord.Exchange) {
+	s := h.series
+	n, succeeds := s.beginAttempt(record.Attempt{Detail: exchange}, true)
 	if s.abandoned() {
 		s.cancel()
 	}
-	s.takeTime(n, r.Context().Done())
+	cutShort := s.takeTime(n, r.Context().Done())
 	cancelled := n == s.plan.N && s.endInAttempt(r.Context())
 	if cancelled {
 		endsNow(r.Context()) // The client gets to hang up before there is a reply.
 	}
 
-	reply, text := s.failureOf(n), h.bodies.Failure
-	if succeeds {
-		reply, text = record.Reply{Status: http.StatusOK}, h.bodies.Success
+	reply, _ := cmp.Or(s.plan.FailureAt(n), s.usual).(httprecord.Reply)
+	if succeeds = succeeds || s.plan.OddAt(n).Succeeds; succeeds {
+		reply = httprecord.Reply{Status: http.StatusOK}
+		s.locked(func(*record.Series) { h.first = nil })
 	}
 	hint, notBefore := s.retryAfter(reply)
+	var body []byte
 	if reply.Status != 0 {
-		writeHeader(w, reply, hint, n, len(text))
+		draft := h.draft(r, reply, hint)
+		hint, body = draft.header.Get("Retry-After"), draft.body.Bytes()
+		maps.Copy(w.Header(), draft.header)
+		w.Header().Set(attemptHeader, strconv.Itoa(n))
+		w.WriteHeader(draft.status)
 	}
 	if reply.Status == http.StatusOK {
 		_ = http.NewResponseController(w).Flush() // The client may have hung up.
 	}
 	if succeeds {
-		time.Sleep(successBodyDelay)
+		time.Sleep(longestReply) // This exposes a client that cancels or closes before it has read the body.
 	}
 	s.endAttempt(n, func(a *record.Attempt) {
-		a.Cancelled, a.HTTP.Reply, a.HTTP.RetryAfter, a.HTTP.NotBefore = cancelled, reply, hint, notBefore
+		a.Cancelled, a.CutShort, a.Hinted = cancelled, cutShort, hint != ""
+		editExchange(a, func(e *httprecord.Exchange) { e.Reply, e.RetryAfter, e.NotBefore = reply, hint, notBefore })
 	})
 	if reply.Lost {
 		panic(http.ErrAbortHandler)
 	}
-	_, _ = io.WriteString(w, text) // The client may have hung up.
-}
-
-func writeHeader(w http.ResponseWriter, reply record.Reply, hint string, attempt, bodySize int) {
-	header := w.Header()
-	header.Set("Content-Type", "application/json")
-	header.Set("Content-Length", strconv.Itoa(bodySize))
-	header.Set(attemptHeader, strconv.Itoa(attempt))
-	if hint != "" {
-		header.Set("Retry-After", hint)
-	}
-	if reply.Close {
-		header.Set("Connection", "close")
-	}
-	w.WriteHeader(reply.Status)
-}
-
-func (s *series) failureOf(attempt int) record.Reply {
-	if attempt == 1 && s.plan.FirstFailure != (record.Reply{}) {
-		return s.plan.FirstFailure
-	}
-	return s.plan.Failure
+	_, _ = w.Write(body) // The client may have hung up.
 }
 
 // retryAfter returns the reply's Retry-After header, and when a valid one is over.
-func (s *series) retryAfter(reply record.Reply) (header string, notBefore time.Duration) {
+func (s *series) retryAfter(reply httprecord.Reply) (header string, notBefore time.Duration) {
 	switch {
-	case reply.Delay == 0:
+	case reply.Delay == 0 && reply.DateLayout == "":
 		return reply.RetryAfter, 0
 	case reply.DateLayout == "":
 		return strconv.Itoa(int(reply.Delay / time.Second)), s.now() + reply.Delay
 	}
 	date := time.Now().Add(reply.Delay).Truncate(time.Second)
 	return date.UTC().Format(reply.DateLayout), date.Sub(s.start)
-}
-
-func exchangeOf(r *http.Request) *record.Exchange {
-	keys := slices.Concat(r.Header.Values("Idempotency-Key"), r.Header.Values("X-Idempotency-Key"))
-	keys = slices.DeleteFunc(keys, func(key string) bool { return key == "" })
-	url := r.URL.RequestURI()
-	if r.Host != serverHost {
-		url = r.Host + url
-	}
-	return &record.Exchange{Method: r.Method, URL: url, Key: strings.Join(keys, ", ")}
 }

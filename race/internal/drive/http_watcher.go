@@ -6,25 +6,28 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/retrylab/retrylab/race/internal/httprecord"
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
 // watcher sees the client's side of each exchange: whether a response is closed,
 // and a request that never reaches the server. It sits inside the Transport, as the
-// handler of the scheme "http", because some clients insist on an *http.Transport.
+// handler of both schemes, because some clients insist on an *http.Transport.
 type watcher struct {
 	series    *series
+	api       API
 	transport *http.Transport
-	// open holds the responses that are not closed, by attempt. It needs series.mu.
-	open map[int]io.Closer
+	// open holds the responses that are not closed. It needs series.mu.
+	open map[*watchedBody]bool
 }
 
 // watchedKey marks a request that the watcher has handed back to the Transport.
 type watchedKey struct{}
 
-func newWatcher(s *series, transport *http.Transport) *watcher {
-	w := &watcher{series: s, transport: transport, open: map[int]io.Closer{}}
+func newWatcher(s *series, api API, transport *http.Transport) *watcher {
+	w := &watcher{series: s, api: api, transport: transport, open: map[*watchedBody]bool{}}
 	transport.RegisterProtocol("http", w)
+	transport.RegisterProtocol("https", w)
 	return w
 }
 
@@ -34,14 +37,17 @@ func (w *watcher) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	s := w.series
 	s.exitIfIgnored()
-	before := s.attempts()
+	before, aside := s.attempts(), w.api.isAside(req)
+	if !aside {
+		s.noteDeadStart(req.Context())
+	}
 	// The mark is a URL of its own, since a client may use this context for its next request.
 	url := *req.URL
 	marked := req.WithContext(context.WithValue(req.Context(), watchedKey{}, &url))
 	marked.URL = &url
 	resp, err := w.transport.RoundTrip(marked)
 	if err != nil {
-		retryNeverArrived := before > 0 && s.attempts() == before
+		retryNeverArrived := !aside && before > 0 && s.attempts() == before
 		if retryNeverArrived && hasBody(req) && req.Context().Err() == nil {
 			w.noteUnsent(req, err)
 		}
@@ -49,12 +55,9 @@ func (w *watcher) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 
 	resp.Request = req
-	n, err := strconv.Atoi(resp.Header.Get(attemptHeader))
-	if err != nil {
-		return resp, nil // The server refused it as malformed, so it was no attempt.
-	}
+	n, _ := strconv.Atoi(resp.Header.Get(attemptHeader)) // An aside has none, nor has a malformed request.
 	w.follow(n, resp)
-	if s.plan.Is(record.CancelAtResponse) && n == s.plan.N {
+	if s.plan.Is(httprecord.CancelAtResponse) && n == s.plan.N {
 		s.end()
 	}
 	return resp, nil
@@ -63,18 +66,21 @@ func (w *watcher) RoundTrip(req *http.Request) (*http.Response, error) {
 func hasBody(req *http.Request) bool { return req.Body != nil && req.Body != http.NoBody }
 
 func (w *watcher) noteUnsent(req *http.Request, err error) {
-	exchange := exchangeOf(req)
+	exchange := w.api.exchangeOf(req)
 	exchange.Unsent = err.Error()
-	n, _ := w.series.beginAttempt(record.Attempt{HTTP: exchange})
+	n, _ := w.series.beginAttempt(record.Attempt{Detail: exchange}, false)
 	w.series.endAttempt(n, func(*record.Attempt) {})
 }
 
+// follow watches the response to an attempt, or for 0, to a request that was none.
 func (w *watcher) follow(attempt int, resp *http.Response) {
 	w.series.locked(func(r *record.Series) {
-		r.Attempts[attempt-1].HTTP.Watched = true
+		if attempt > 0 {
+			editExchange(&r.Attempts[attempt-1], func(e *httprecord.Exchange) { e.Watched = true })
+		}
 		if resp.Body != http.NoBody { // That one holds no connection.
-			w.open[attempt] = resp.Body
-			resp.Body = watchedBody{resp.Body, w, attempt}
+			body := &watchedBody{resp.Body, w, attempt, resp.Request.Method + " " + resp.Request.URL.Path}
+			resp.Body, w.open[body] = body, true
 		}
 	})
 }
@@ -84,8 +90,13 @@ func (w *watcher) follow(attempt int, resp *http.Response) {
 func (w *watcher) closeWhatIsOpen() {
 	var bodies []io.Closer
 	w.series.locked(func(r *record.Series) {
-		for attempt, body := range w.open {
-			r.Attempts[attempt-1].HTTP.Open, bodies = true, append(bodies, body)
+		for body := range w.open {
+			bodies = append(bodies, body.ReadCloser)
+			if body.attempt > 0 {
+				editExchange(&r.Attempts[body.attempt-1], func(e *httprecord.Exchange) { e.Open = true })
+			} else if len(r.Attempts) > 0 {
+				editExchange(&r.Attempts[0], func(e *httprecord.Exchange) { e.OpenAside = body.request })
+			}
 		}
 	})
 	for _, body := range bodies {
@@ -98,9 +109,20 @@ type watchedBody struct {
 	io.ReadCloser
 	watcher *watcher
 	attempt int
+	request string
 }
 
-func (b watchedBody) Close() error {
-	b.watcher.series.locked(func(*record.Series) { delete(b.watcher.open, b.attempt) })
+func (b *watchedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err != nil && err != io.EOF && b.attempt > 0 {
+		b.watcher.series.locked(func(r *record.Series) {
+			editExchange(&r.Attempts[b.attempt-1], func(e *httprecord.Exchange) { e.Unreadable = true })
+		})
+	}
+	return n, err
+}
+
+func (b *watchedBody) Close() error {
+	b.watcher.series.locked(func(*record.Series) { delete(b.watcher.open, b) })
 	return b.ReadCloser.Close()
 }

@@ -21,14 +21,17 @@ type Subject struct {
 	prepare func(*series) (call func(context.Context) error, tidy func())
 	// experiments runs everything that the lab needs.
 	experiments func(*lab)
-	// failure is a way of failing that the subject is likely to retry.
-	failure record.Reply
+	// usual is a way of failing that the subject is likely to retry.
+	usual record.Failure
+	// samples is for [record.Evidence.Samples].
+	samples int
 }
 
 // Config says what to gather.
 type Config struct {
 	// Needs lists the experiments to run, besides Long and Control.
-	Needs []record.Experiment
+	Needs  []record.Experiment
+	Intent record.Intent
 	// Patience is how long the subject may make no progress on the real clock.
 	Patience time.Duration
 	// More returns the series that would settle a doubt in the evidence so far.
@@ -36,7 +39,7 @@ type Config struct {
 }
 
 // roundsOfMore bounds how often Config.More is asked.
-const roundsOfMore = 4
+const roundsOfMore = 8
 
 // lab runs plans on a subject and keeps the records.
 type lab struct {
@@ -46,6 +49,8 @@ type lab struct {
 	bubble    *bubble
 	watchdog  *watchdog
 	rehearsal rehearsal
+	// usual is how attempts fail where a plan does not say.
+	usual record.Failure
 	// hung holds the experiments that a series never came back from.
 	hung map[record.Experiment]bool
 	// linger is how long to watch for an attempt that follows the return.
@@ -61,17 +66,20 @@ func Gather(t *testing.T, subject Subject, cfg Config) (e *record.Evidence, awai
 	turn.Lock()
 	defer turn.Unlock()
 	l := &lab{
-		t: t, subject: subject, watchdog: newWatchdog(cfg.Patience),
+		t: t, subject: subject, usual: subject.usual, watchdog: newWatchdog(cfg.Patience),
 		needs: append([]record.Experiment{record.Long, record.Control}, cfg.Needs...),
 		hung:  map[record.Experiment]bool{},
 		evidence: record.Evidence{
-			Subject: subject.Kind, Probed: map[record.Reply][]int{},
+			Subject: subject.Kind, Intent: cfg.Intent, Probed: map[record.Failure][]int{}, Samples: subject.samples,
 			Parallel: goroutines.InParallelTest(t), StartsCounted: goroutines.CanCount(),
 			Races: record.Races{Detector: RaceDetector, Earlier: racesReported() > 0},
 		},
 	}
 	defer l.watchdog.ticker.Stop()
 	racesBefore := racesReported()
+	if len(cfg.Intent.Retries) > 0 {
+		l.usual = cfg.Intent.Retries[0]
+	}
 
 	l.rehearsal = l.rehearse()
 	if !l.evidence.Parallel {
@@ -111,7 +119,7 @@ func (l *lab) repeatUntil(times int, p record.Plan, enough func(*record.Series) 
 	last := &record.Series{Plan: p}
 	for range times {
 		records := l.run(p)
-		if records == nil {
+		if len(records) == 0 {
 			break
 		}
 		if last = records[0]; enough(last) {
@@ -129,7 +137,13 @@ func (l *lab) once(p record.Plan) *record.Series {
 // run plays the plans together. It returns nil if they are left out.
 func (l *lab) run(plans ...record.Plan) record.List {
 	experiment := plans[0].Experiment
-	if !l.mayRun(experiment) || !l.ensureBubble() {
+	if !l.mayRun(experiment) {
+		return nil
+	}
+	if experiment == record.Herd {
+		l.closeBubble()
+	}
+	if !l.ensureBubble() {
 		return nil
 	}
 	if !needsOneProcessor(plans[0]) {
@@ -150,7 +164,7 @@ func (l *lab) play(plans []record.Plan) record.List {
 		findLeaks: l.leaks < mostLeaksNamed,
 	}
 	for _, p := range plans {
-		g.batch = append(g.batch, newSeries(p))
+		g.batch = append(g.batch, l.newSeries(p))
 	}
 	racesBefore := racesReported()
 	reusable := l.watchdog.watch(l.bubble, g, l.mayBeBlameless)
@@ -166,6 +180,11 @@ func (l *lab) play(plans []record.Plan) record.List {
 
 	var records record.List
 	for _, s := range g.batch {
+		var obstacle string
+		if s.locked(func(*record.Series) { obstacle = s.obstacle }); obstacle != "" {
+			l.evidence.Obstacle, l.evidence.Series = obstacle, nil // Nothing that ran can be trusted.
+			return nil
+		}
 		records = append(records, s.snapshot())
 	}
 	return records

@@ -22,6 +22,8 @@ type rehearsal struct {
 	// sleepers are their goroutines that are in a time.Sleep, which no cancel ends.
 	sleepers []goroutines.Stack
 	ended    time.Time
+	// firstAttempt is the first that they made, if they made any.
+	firstAttempt record.Attempt
 }
 
 func (l *lab) rehearse() (r rehearsal) {
@@ -31,7 +33,7 @@ func (l *lab) rehearse() (r rehearsal) {
 
 	r.cameBack = true
 	for _, succeedAt := range []int{1, 2} {
-		s := newSeries(record.Plan{Experiment: record.Control, SucceedAt: succeedAt, Failure: l.subject.failure})
+		s := l.newSeries(record.Plan{Experiment: record.Control, SucceedAt: succeedAt})
 		s.launch(l.subject)
 		// It may wait for long before any attempt, so a first one gets only a moment.
 		l.watchdog.poll(ticksOfAMoment, func() bool { return !s.running() || s.attempts() >= 1 })
@@ -43,6 +45,9 @@ func (l *lab) rehearse() (r rehearsal) {
 			return !s.running() || slices.ContainsFunc(family.Related(), sleepsLong)
 		})
 		r.cameBack = r.cameBack && !s.running()
+		if attempts := s.snapshot().Attempts; len(attempts) > 0 {
+			r.firstAttempt = attempts[0]
+		}
 	}
 	l.watchdog.poll(ticksOfAMoment, allBlocked)
 	r.sleepers = slices.DeleteFunc(family.Related(), func(g goroutines.Stack) bool { return sleepOf(g) == 0 })

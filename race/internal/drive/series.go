@@ -28,6 +28,10 @@ type series struct {
 	finished chan struct{}
 	// failure is what the errors of this series' attempts all lead to.
 	failure error
+	// usual is how attempts fail where the plan does not say.
+	usual record.Failure
+	// consumer says that the subject is meant to go on after a success.
+	consumer bool
 
 	mu                sync.Mutex
 	record            record.Series
@@ -37,14 +41,16 @@ type series struct {
 	tie               *time.Timer
 	timersBeforeFirst int
 	dependencies      map[string]string // by file
+	obstacle          string            // why the check's own side went wrong
 	// final is the record as it stood when the series was given up.
 	final      *record.Series
 	callsSince int // from the subject, since then
 }
 
-func newSeries(p record.Plan) *series {
+func (l *lab) newSeries(p record.Plan) *series {
 	return &series{
-		plan: p, record: record.Series{Plan: p}, failure: errors.New("op failed"), dependencies: map[string]string{},
+		plan: p, record: record.Series{Plan: p}, failure: errors.New("op failed"),
+		usual: l.usual, consumer: l.evidence.Intent.Consumer, dependencies: map[string]string{},
 	}
 }
 
@@ -180,11 +186,5 @@ func (s *series) snapshot() *record.Series {
 func (s *series) copyOfRecord() *record.Series {
 	r := s.record
 	r.Attempts = slices.Clone(r.Attempts)
-	for i, a := range r.Attempts {
-		if a.HTTP != nil {
-			exchange := *a.HTTP
-			r.Attempts[i].HTTP = &exchange
-		}
-	}
 	return &r
 }

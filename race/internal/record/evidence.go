@@ -5,12 +5,15 @@ import "slices"
 // Evidence is all that the rules are judged on.
 type Evidence struct {
 	Subject Subject
+	Intent  Intent
 	// Series are in the order in which they ran.
 	Series List
 	// Probed lists the waits in which the context was ended, in order, for each
-	// kind of failure. A loop has one kind, the zero Reply.
-	Probed map[Reply][]int
-	Races  Races
+	// kind of failure. A loop has one kind, nil.
+	Probed map[Failure][]int
+	// Samples is how many series one question about jitter may take.
+	Samples int
+	Races   Races
 	// Parallel says that other tests may have run meanwhile.
 	Parallel bool
 	// StartsCounted and TimersHidden say whether this Go let goroutines be counted,
@@ -23,11 +26,8 @@ type Evidence struct {
 // Subject is the kind of code under test, as messages name it.
 type Subject string
 
-// The kinds of subject.
-const (
-	Loop   Subject = "loop"
-	Client Subject = "client"
-)
+// Loop is the kind of subject that calls a function of the check's.
+const Loop Subject = "loop"
 
 // Races is what the race detector said.
 type Races struct {
@@ -38,7 +38,7 @@ type Races struct {
 }
 
 // Shape returns what the control runs show under one kind of failure.
-func (e *Evidence) Shape(failure Reply) Shape {
+func (e *Evidence) Shape(failure Failure) Shape {
 	return ShapeOf(e.Probed[failure], e.Series.Of(Long, Control).Under(failure))
 }
 
@@ -77,7 +77,7 @@ func (l List) At(n int) List { return l.Where(func(s *Series) bool { return s.N 
 func (l List) Following(p Plan) List { return l.Where(func(s *Series) bool { return s.Plan == p }) }
 
 // Under returns the series whose attempts failed in the given way.
-func (l List) Under(failure Reply) List {
+func (l List) Under(failure Failure) List {
 	return l.Where(func(s *Series) bool { return s.Failure == failure })
 }
 

@@ -1,9 +1,11 @@
 // Package record holds what a series was meant to do and what it did. A series is
 // one call of the loop or client under test. All of it is plain data: package
-// drive writes it, and package rules reads it.
+// drive writes it, and package rules reads it. What is particular to one kind of
+// subject comes in as a [Failure] and a [Detail], from a package such as httprecord.
 package record
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -67,24 +69,17 @@ const (
 	Together Experiment = "together"
 )
 
-// Experiments for HTTP clients only.
+// Experiments that hold a subject to an [Intent].
 const (
-	Replies      Experiment = "replies"       // each kind of failure, on new and reused connections
-	FinalStatus  Experiment = "final-status"  // a status that no retry can change
-	ValidHint    Experiment = "valid-hint"    // a Retry-After that must be obeyed
-	UnusableHint Experiment = "unusable-hint" // one that is malformed or huge
-	NoHint       Experiment = "no-hint"       // the control for UnusableHint
-	// CancelAtResponse cancels just as the Transport hands over response N.
-	CancelAtResponse Experiment = "cancel-at-response"
+	// Intended series are planned by the judge of one field.
+	Intended Experiment = "intended"
+	// Herd series each start on a new clock, so that they all fail at the same time of day.
+	Herd Experiment = "herd"
 )
 
-// The attempt at which a Long series succeeds, so that an endless subject ends.
-const (
-	// LongLoop is past the 1,024 doublings that overflow even a float64.
-	LongLoop = 1100
-	// LongClient is past any limit that a client is likely to have.
-	LongClient = 120
-)
+// LongLoop is the attempt at which a loop's Long series succeeds, so that an endless one
+// ends. It is past the 1,024 doublings that overflow even a float64.
+const LongLoop = 1100
 
 // HighestLimit is the most attempts that count as a loop's limit. More are as good as none.
 const HighestLimit = 20_000
@@ -101,9 +96,6 @@ const (
 	StartRecounts = 4
 	// SharingRound is how many series run together, and then each alone.
 	SharingRound = 8
-	// HintRuns waits with a hint are all shorter than as many without, by chance,
-	// once in 2.7 million times.
-	HintRuns = 12
 )
 
 // Plan is the script of one series. Attempts and waits count from 1, and wait n
@@ -124,14 +116,49 @@ type Plan struct {
 	// The first SlowAttempts attempts each take AttemptTime.
 	SlowAttempts int
 	AttemptTime  time.Duration
-	StartDelay   time.Duration
+	// Heeds makes a slow attempt fail as soon as the context that it was given ends.
+	Heeds      bool
+	StartDelay time.Duration
 	// Horizon, if set, is how long the series is given in virtual time.
 	Horizon time.Duration
 	// DoneCall is the call of Done that the loop blocks on in wait N.
 	DoneCall CallSite
-	// Failure is the server's reply to an attempt that fails. FirstFailure, if
-	// set, replaces it for attempt 1.
-	Failure, FirstFailure Reply
+	// Failure is how attempts fail, but for the Odd ones.
+	Failure Failure
+	Odd     Odd
+}
+
+// Odd makes attempts From to To unlike the others of a series.
+type Odd struct {
+	From, To int
+	// Failure, if set, is how they fail.
+	Failure Failure
+	// Time is how long each takes.
+	Time time.Duration
+	// Succeeds makes them succeed, for a consumer, which is to go on afterwards.
+	Succeeds bool
+}
+
+// FailingAt returns an Odd of one attempt.
+func FailingAt(n int, failure Failure) Odd { return Odd{From: n, To: n, Failure: failure} }
+
+// OddAt returns how attempt n is odd, or the zero Odd.
+func (p Plan) OddAt(n int) Odd {
+	if n < p.Odd.From || n > p.Odd.To {
+		return Odd{}
+	}
+	return p.Odd
+}
+
+// FailureAt returns how attempt n is to fail.
+func (p Plan) FailureAt(n int) Failure { return cmp.Or(p.OddAt(n).Failure, p.Failure) }
+
+// TimeAt returns how long attempt n is to take.
+func (p Plan) TimeAt(n int) time.Duration {
+	if n <= p.SlowAttempts {
+		return p.AttemptTime
+	}
+	return p.OddAt(n).Time
 }
 
 // CallSite is a line in a function.
@@ -167,3 +194,18 @@ type Batch []Plan
 
 // Times returns n batches that each run the plan alone.
 func (p Plan) Times(n int) []Batch { return slices.Repeat([]Batch{{p}}, max(n, 0)) }
+
+// Union returns batches that satisfy two wishes, of which each may hold some of the other's.
+func Union(a, b []Batch) []Batch {
+	spare := map[Plan]int{}
+	for _, batch := range a {
+		spare[batch[0]]++
+	}
+	union := slices.Clip(a)
+	for _, batch := range b {
+		if spare[batch[0]]--; spare[batch[0]] < 0 {
+			union = append(union, batch)
+		}
+	}
+	return union
+}

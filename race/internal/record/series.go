@@ -29,6 +29,10 @@ type Series struct {
 	// Hurried says that it was made to succeed early, being slow on the real clock.
 	Hurried bool
 
+	// DeadStarts counts the attempts that were begun on a context of the subject's own
+	// that had ended, while the caller's was live. They may never have reached Attempts.
+	DeadStarts int
+
 	// Started counts the goroutines that the whole process started meanwhile.
 	Started int64
 	// Left holds the stacks of the subject's goroutines that outlived the call.
@@ -42,11 +46,16 @@ type Series struct {
 	DoneInSelect bool
 }
 
-// Attempt is one call of op, or one HTTP request.
+// Attempt is one try at the operation, such as a call of op.
 type Attempt struct {
 	Start, End time.Duration
 	Over       bool
-	Succeeds   bool
+	// Succeeds says that it is a success which is to end the series. An [Odd] one is not.
+	Succeeds bool
+	// CutShort says that the subject ended it, as by a timeout, while the caller's context was live.
+	CutShort bool
+	// Hinted says that its failure told the subject how long to wait.
+	Hinted bool
 
 	OtherContext bool // op's context is not the caller's object
 	OtherSeries  bool // it is derived from another caller's
@@ -61,7 +70,14 @@ type Attempt struct {
 	// WaitModule is the module of the select in that wait, unless it is the test's own.
 	WaitModule string
 
-	HTTP *Exchange
+	Detail Detail
+}
+
+// Detail is what one kind of subject knows of an attempt besides. It is a value, so
+// that a copy of the attempt keeps it as it was.
+type Detail interface {
+	// Describe tells the attempt in a timeline.
+	Describe(Attempt) string
 }
 
 // Result describes the error that the subject returned. The zero value is nil.
@@ -142,6 +158,14 @@ func (s *Series) LastAttemptEnd() time.Duration {
 
 // WaitAfterLast returns how long after its last attempt the subject returned.
 func (s *Series) WaitAfterLast() time.Duration { return s.ReturnedAt - s.LastAttemptEnd() }
+
+// SawOut reports whether the subject waited for attempt n to end by itself. One that has
+// a timeout may end the attempt's context, or just go on without it.
+func (s *Series) SawOut(n int) bool {
+	a := s.Attempts[n-1]
+	movedOn := n < len(s.Attempts) && s.Wait(n) < 0 || s.Returned && s.ReturnedAt < a.End && !a.Succeeds
+	return !a.CutShort && !movedOn
+}
 
 // Retried reports whether there was more than one attempt.
 func (s *Series) Retried() bool { return len(s.Attempts) > 1 }

@@ -69,15 +69,6 @@ func WaitOf(n int, series List) Wait {
 	return w
 }
 
-// SoonestRetry returns the shortest first wait of a client that got no hint. One
-// that then does not retry at all may cap a huge hint, but not skip the wait.
-func SoonestRetry(withoutHint List) time.Duration {
-	if !withoutHint.Any((*Series).Retried) {
-		return time.Nanosecond
-	}
-	return WaitOf(1, withoutHint).Shortest
-}
-
 // LongestWait returns the longest of the probed waits.
 func (s Shape) LongestWait() (longest time.Duration) {
 	for _, w := range s.Waits {

@@ -53,15 +53,6 @@ func TestShapeOf(t *testing.T) {
 	}
 }
 
-func TestSoonestRetry(t *testing.T) {
-	if got := SoonestRetry(List{run(0, 7), run(0), run(0, 5, 6)}); got != 5 {
-		t.Errorf("got %v, want the shortest first wait", got)
-	}
-	if got := SoonestRetry(List{run(0)}); got != time.Nanosecond {
-		t.Errorf("with no retry, got %v, want any wait at all", got)
-	}
-}
-
 func TestLongestWait(t *testing.T) {
 	if got := (Shape{Waits: []Wait{{Longest: 2}, {Longest: 5}, {Longest: 3}}}).LongestWait(); got != 5 {
 		t.Errorf("got %v", got)

@@ -53,39 +53,23 @@ func timeline(subject record.Subject, s *record.Series) string {
 
 func attempt(s *record.Series, n int) string {
 	a := s.Attempts[n-1]
+	var took string
+	if s.TimeAt(n) > 0 && a.End > a.Start {
+		took = fmt.Sprintf(" after %v", a.End-a.Start)
+	}
 	switch {
-	case a.HTTP != nil:
-		return fmt.Sprintf("attempt %d: %s -> %s", n, request(a.HTTP), response(a))
+	case a.Detail != nil:
+		return fmt.Sprintf("attempt %d: %s%s", n, a.Detail.Describe(a), took)
 	case s.Ended && n > s.AttemptsAtEnd:
 		return fmt.Sprintf("attempt %d starts on the ended context", n)
-	case a.Succeeds:
-		return fmt.Sprintf("attempt %d succeeds", n)
+	case a.CutShort && a.End == a.Start:
+		return fmt.Sprintf("attempt %d starts on a context of the loop's own that has ended", n)
+	case a.CutShort:
+		return fmt.Sprintf("attempt %d is ended by the loop%s", n, took)
+	case a.Succeeds, s.OddAt(n).Succeeds:
+		return fmt.Sprintf("attempt %d succeeds%s", n, took)
+	case s.FailureAt(n) != nil:
+		return fmt.Sprintf("attempt %d fails with %v%s", n, s.FailureAt(n), took)
 	}
-	return fmt.Sprintf("attempt %d fails", n)
-}
-
-func request(e *record.Exchange) string {
-	text := fmt.Sprintf("%s %.60s", e.Method, e.URL)
-	if e.Body.Size > 0 {
-		text += fmt.Sprintf(", %d bytes", e.Body.Size)
-	}
-	if e.Key != "" {
-		text += fmt.Sprintf(", key %.40q", e.Key)
-	}
-	return text
-}
-
-func response(a record.Attempt) string {
-	switch {
-	case a.HTTP.Unsent != "":
-		return "not sent"
-	case !a.Over:
-		return "no reply yet"
-	}
-	reply := a.HTTP.Reply
-	reply.RetryAfter = a.HTTP.RetryAfter
-	if a.HTTP.Open {
-		return reply.String() + ", never closed"
-	}
-	return reply.String()
+	return fmt.Sprintf("attempt %d fails%s", n, took)
 }

@@ -89,7 +89,8 @@ func (v view) mayHaveDecidedFirst(s *record.Series) bool {
 }
 
 func (v view) hidesCancel(s *record.Series) breach {
-	if s.Result.ReportsEnd() {
+	// A consumer has no result to claim, so nil may stand for a clean shutdown.
+	if s.Result.ReportsEnd() || v.Intent.Consumer && !s.Result.Failed {
 		return breach{}
 	}
 	b := breach{what: fmt.Sprintf("%s returned %v, which does not lead to %q", v.name(), s.Result, s.EndText())}

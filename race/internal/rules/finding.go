@@ -35,6 +35,8 @@ type Finding struct {
 	Wants []record.Batch
 
 	offenders record.List
+	// lacksRetry says that a subject which never retries would leave the rule so undecided.
+	lacksRetry bool
 }
 
 func undecided(why string) Finding { return Finding{Outcome: Undecided, What: why} }
@@ -67,7 +69,7 @@ func when(broken bool, what string) breach {
 // tally judges each series by itself. With none, the rule is undecided.
 func tally(series record.List, examine func(*record.Series) breach) Finding {
 	if len(series) == 0 {
-		return undecided(notReached)
+		return notReached
 	}
 	f := Finding{Outcome: Pass, Trials: len(series)}
 	for _, s := range series {

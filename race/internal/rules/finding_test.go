@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/retrylab/retrylab/race/internal/httprecord"
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
@@ -21,13 +22,13 @@ func TestFirstBreachIsTheExample(t *testing.T) {
 
 func TestGravestFindingStands(t *testing.T) {
 	limited := sends(unavailable, get, get)
-	endless := func(failure record.Reply) story {
+	endless := func(failure httprecord.Reply) story {
 		return play(record.Long).under(failure).retries(time.Second).succeed().returns(noError)
 	}
-	endsInWait := func(failure record.Reply) story {
+	endsInWait := func(failure httprecord.Reply) story {
 		return sends(failure, get, get).wait(time.Second).returns(lastError)
 	}
-	slowRuns := func(failure record.Reply) []record.Batch {
+	slowRuns := func(failure httprecord.Reply) []record.Batch {
 		barely := record.Plan{Experiment: record.Slow, Failure: failure, AttemptTime: time.Nanosecond,
 			SucceedAt: record.LongLoop, SlowAttempts: record.LongLoop}
 		much := barely

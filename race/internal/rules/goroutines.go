@@ -17,7 +17,7 @@ func noGoroutineLeft(v view) Finding {
 		f = v.judgeFirstUses(f)
 	}
 	if f.Outcome == Pass && len(fair.Ended()) == 0 {
-		return undecided(notReached)
+		return notReached
 	}
 	return f
 }
@@ -34,7 +34,7 @@ func (v view) judgeFirstUses(f Finding) Finding {
 	const runs = 16
 	var wants []record.Batch
 	for _, s := range f.offenders {
-		wants = append(wants, s.Times(runs-len(v.series.Following(s.Plan)))...)
+		wants = append(wants, v.missing(runs, s.Plan)...)
 	}
 	if len(wants) > 0 {
 		return wanting(wants, "a series left a goroutine, which may be started on first use")
@@ -68,7 +68,7 @@ func noGoroutineStarted(v view) Finding {
 	case !v.StartsCounted:
 		return undecided("counting starts takes Go 1.26; use a newer Go to settle it")
 	case !attempted(v.first()):
-		return undecided(notReached)
+		return notReached
 	}
 	series := v.series.Returned()
 	runs, withStart := map[record.Plan]int{}, map[record.Plan]int{}

@@ -3,6 +3,7 @@ package rules_test
 import (
 	"testing"
 
+	"github.com/retrylab/retrylab/race/internal/httprecord"
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
@@ -28,7 +29,7 @@ func TestNoGoroutineLeft(t *testing.T) {
 			correct.and(leak.inEach(record.TieByClock, record.FindDoneCall, record.Success, record.Slow)...),
 			left.counting(4, 6)},
 		{"a client leaves one after some replies", client(sends(unavailable, get, get)).and(
-			leaving(sends(lost, get), "select").times(2).inEach(record.Replies, record.FinalStatus)...),
+			leaving(sends(lost, get), "select").times(2).inEach(httprecord.Replies, httprecord.FinalStatus)...),
 			fails("still there after the client returned").counting(4, 5)},
 		{"leaves a sender", correct.and(leaving(stopsInWait(2), "chan send (durable)").times(2)),
 			left.withFix("give the channel a buffer")},

@@ -25,28 +25,31 @@ func (r Rule) Judge(e *record.Evidence) Finding {
 	hindrance := cmp.Or(e.Obstacle, Hindrance(e.Subject, needed))
 	v := view{Evidence: e}
 	v.series = needed.Where(func(s *record.Series) bool { return !outsideVirtualTime(s) })
-	if len(v.series.Of(record.Long)) == 0 || neverSent(e.Subject, needed) {
-		return undecided(cmp.Or(hindrance, notReached))
+	if len(v.series.Of(record.Long)) == 0 {
+		return undecided(cmp.Or(hindrance, notReached.What))
 	}
-	v.shape = v.under(record.Reply{}).shape
+	v.shape = v.under(nil).shape
 
-	f := r.judgeOf(e.Subject)(v)
+	f := r.judge(v)
 	switch {
 	case f.Outcome == Fail:
 		f.Fix = cmp.Or(f.Fix, r.Fix)
 	case hindrance != "":
 		return undecided(hindrance)
+	case f.lacksRetry && e.Intent.Attempts == 1 && v.madeOneAttempt():
+		return notApplicable("one attempt is meant, and " + v.name() + " made no more")
 	}
 	return f
+}
+
+// madeOneAttempt reports whether the subject returned after one, however that failed.
+func (v view) madeOneAttempt() bool {
+	return v.series.Of(record.Long).All(func(s *record.Series) bool { return s.GaveUp() && !s.Retried() })
 }
 
 // Hindrance says why the series cannot show how the subject behaves, and what
 // would let them. It is empty if they can.
 func Hindrance(subject record.Subject, series record.List) string {
-	if neverSent(subject, series) {
-		return "no request came through the client that the check supplies; " +
-			"hand that client, or its Transport, to the code under test, and send to the url that comes with it"
-	}
 	for _, s := range series {
 		switch {
 		case s.NeverWoke():
@@ -67,14 +70,10 @@ func outsideVirtualTime(s *record.Series) bool {
 	return s.Trouble == record.TimeStopped || s.NeverWoke()
 }
 
-func neverSent(subject record.Subject, series record.List) bool {
-	return subject == record.Client && len(series) > 0 && !series.Any(attempted)
-}
-
 func attempted(s *record.Series) bool { return len(s.Attempts) > 0 }
 
 // under narrows the view to one kind of failure.
-func (v view) under(failure record.Reply) view {
+func (v view) under(failure record.Failure) view {
 	v.series = v.series.Under(failure)
 	v.shape = record.ShapeOf(v.Probed[failure], v.series.Of(record.Long, record.Control))
 	return v
@@ -83,50 +82,22 @@ func (v view) under(failure record.Reply) view {
 // first returns the first series of all, which is a long one.
 func (v view) first() *record.Series { return v.series.Of(record.Long)[0] }
 
+// usual returns the first long series in which the subject retried, or else the first of all.
+func (v view) usual() *record.Series {
+	return append(v.series.Of(record.Long).Where((*record.Series).Retried), v.first())[0]
+}
+
+// missing returns the series that are still to be run, for so many of each plan.
+func (v view) missing(times int, plans ...record.Plan) (wants []record.Batch) {
+	for _, plan := range plans {
+		wants = append(wants, plan.Times(times-len(v.series.Following(plan)))...)
+	}
+	return wants
+}
+
 // name returns "the loop" or "the client".
 func (v view) name() string { return "the " + string(v.Subject) }
 
-// underEachFailure applies a loop's judge to a client, once for each kind of
-// failure. The gravest finding stands.
-func underEachFailure(decide judge) judge {
-	return func(v view) Finding {
-		var findings []Finding
-		for _, failure := range record.ClientFailures() {
-			kind := v.under(failure)
-			if len(kind.series.Of(record.Long)) == 0 {
-				continue
-			}
-			// Not to retry one kind of failure is a choice, and leaves no wait to probe.
-			declined := kind.first().Returned && !kind.first().Retried()
-			if f := decide(kind); f.Outcome == Fail || !declined {
-				findings = append(findings, f)
-			}
-		}
-		if len(findings) == 0 {
-			return undecided(neverRetried)
-		}
-		return gravest(findings)
-	}
-}
-
-// underAnyFailure is underEachFailure, and a breach under any other failure stands
-// too. Those have no control runs, so they cannot show that the rule holds.
-func underAnyFailure(decide judge) judge {
-	return func(v view) Finding {
-		f := underEachFailure(decide)(v)
-		v.series = v.series.Where(func(s *record.Series) bool {
-			return !slices.Contains(record.ClientFailures(), s.Failure)
-		})
-		if other := decide(v); other.Outcome == Fail {
-			return gravest([]Finding{f, other})
-		}
-		return f
-	}
-}
-
-const (
-	notReached = "no series got that far; mend any other failure, see that the loop retries, " +
-		"and build any budget or breaker inside the function that is checked, so that earlier series cannot use it up"
-	neverRetried = "the client retried after none of 503, 429 and a lost connection; turn its retries on, " +
-		"and if it needs an error body of its own shape, supply that with race.ResponseBodies"
-)
+var notReached = Finding{Outcome: Undecided, lacksRetry: true, What: "no series got that far; mend any other failure, " +
+	"see that it retries, and build any budget or breaker inside the function that is checked, so that earlier " +
+	"series cannot use it up; if it retries only some errors, or none, say so with race.Expect"}

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/retrylab/retrylab/race/internal/httprecord"
 	"github.com/retrylab/retrylab/race/internal/record"
 	"github.com/retrylab/retrylab/race/internal/rules"
 )
@@ -29,7 +30,6 @@ func TestHindrance(t *testing.T) {
 		{"so is one that is deaf and blocked", loop(play(record.Long).fail().stuck(record.Outlasted)), ""},
 		{"an injected clock", loop(onInjectedClock), "the loop hears its context, but time does not end its wait"},
 		{"a real socket", loop(long, onRealSocket), "for a socket\ngoroutine 7 [IO wait]"},
-		{"a client with a Transport of its own", client(sendsElsewhere), "no request came through the client"},
 	} {
 		if got := rules.Hindrance(c.given.Subject, c.given.Series); !says(got, c.want) {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
@@ -60,21 +60,20 @@ func TestNoRuleIsDecidedWithoutEvidence(t *testing.T) {
 		{"time stopped at once", loop(onRealSocket.in(record.Long)), undecided("virtual time stopped")},
 		{"time stopped in the long series only", loop(onRealSocket.in(record.Long), long.in(record.Control)),
 			undecided("virtual time stopped")},
-		{"no request",
-			client(sendsElsewhere.returns(noError), sendsElsewhere.in(record.ValidHint).stuck(record.Panicked),
-				sendsElsewhere.in(record.CancelInWait).end().returns(lastError)), undecided("no request came through")},
 	} {
-		for _, rule := range rules.For(e.given.Subject) {
+		for _, rule := range rulesFor(e.given.Subject) {
 			t.Run(e.name+"/"+rule.Name, func(t *testing.T) { e.want.compare(t, rule, rule.Judge(&e.given.Evidence)) })
 		}
 	}
 }
 
 func TestLoopRuleUnderEachFailure(t *testing.T) {
-	retries := func(failure record.Reply) story { return sends(failure, get, get) }
-	cancelled := func(failure record.Reply) story { return play(record.CancelInWait).at(1).under(failure).fail().end() }
-	stops := func(failure record.Reply) story { return cancelled(failure).returns(contextError) }
-	hinted503 := record.Reply{Status: 503, Delay: time.Minute}
+	retries := func(failure httprecord.Reply) story { return sends(failure, get, get) }
+	cancelled := func(failure httprecord.Reply) story {
+		return play(record.CancelInWait).at(1).under(failure).fail().end()
+	}
+	stops := func(failure httprecord.Reply) story { return cancelled(failure).returns(contextError) }
+	hinted503 := httprecord.Reply{Status: 503, Delay: time.Minute}
 	after503 := client(retries(unavailable), stops(unavailable))
 	afterBoth := client(retries(unavailable), stops(unavailable), retries(tooMany))
 

@@ -18,20 +18,12 @@ func noWaitAfterLast(v view) Finding {
 }
 
 func errorAfterLast(v view) Finding {
-	return v.judgeExhaustion(func(s *record.Series) breach {
-		return when(!s.Result.Failed, v.name()+" gave up and returned nil")
-	})
-}
-
-// clientErrorAfterLast also answers for a client that panics or hangs on a failure,
-// where it should return an error. In a loop, sane-waits does.
-func clientErrorAfterLast(v view) Finding {
-	f := underEachFailure(errorAfterLast)(v)
-	v.series = v.series.Where(func(s *record.Series) bool { return !s.Succeeded() })
-	if hang := noHang(v); hang.Outcome > Pass && len(v.series) > 0 {
-		return gravest([]Finding{hang, f})
+	returnedNil := func(s *record.Series) breach { return when(!s.Result.Failed, v.name()+" gave up and returned nil") }
+	// Slow attempts show another way to give up: at the end of a time budget.
+	if slowed := tally(v.series.Of(record.Slow).Where((*record.Series).GaveUp), returnedNil); slowed.Outcome == Fail {
+		return gravest([]Finding{v.judgeExhaustion(returnedNil), slowed})
 	}
-	return f
+	return v.judgeExhaustion(returnedNil)
 }
 
 // judgeExhaustion examines the series that gave up.

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/retrylab/retrylab/race/internal/httprecord"
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
@@ -25,18 +26,18 @@ func TestNoWaitAfterLast(t *testing.T) {
 
 func TestClientThatNeverReturnsFromAFailure(t *testing.T) {
 	retrying := client(sends(unavailable, get, get))
-	after := func(e record.Experiment, reply record.Reply) story { return play(e).under(reply).fail() }
+	after := func(e record.Experiment, reply httprecord.Reply) story { return play(e).under(reply).fail() }
 	panics := fails("the client panics").withFix("see the stack")
 
 	checkRule(t, "no-wait-after-last", []example{
 		{"returns an error", retrying.and(after(record.Long, lost).returns(lastError)), passes},
 		{"reads a nil response", retrying.and(after(record.Long, lost).stuck(record.Panicked)), panics},
 		{"panics on 400",
-			retrying.and(after(record.FinalStatus, record.Reply{Status: 400}).stuck(record.Panicked)), panics},
-		{"hangs on 500", retrying.and(after(record.Replies, record.Reply{Status: 500}).stuck(record.Outlasted)),
+			retrying.and(after(httprecord.FinalStatus, httprecord.Reply{Status: 400}).stuck(record.Panicked)), panics},
+		{"hangs on 500", retrying.and(after(httprecord.Replies, httprecord.Reply{Status: 500}).stuck(record.Outlasted)),
 			fails("the client is still blocked").withFix("see the stack")},
 		{"a panic after a success is another rule's business",
-			retrying.and(after(record.Replies, lost).succeed().stuck(record.Panicked)), passes},
+			retrying.and(after(httprecord.Replies, lost).succeed().stuck(record.Panicked)), passes},
 	})
 }
 

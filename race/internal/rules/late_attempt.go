@@ -165,7 +165,7 @@ func neverStoppedAt(w record.Wait) string {
 // the subject is sure to reach. It adds how many waits were left out.
 func (v view) ifEachWaitShows(pass Finding, missing func(record.Wait, record.List) string) Finding {
 	if len(v.shape.Waits) == 0 {
-		return undecided(notReached)
+		return notReached
 	}
 	if v.TimersHidden {
 		return undecided("this Go hides when a timer is due, so not every stage of each wait was found; " +

@@ -25,7 +25,7 @@ import (
 func noOverflow(v view) Finding {
 	first := v.first()
 	if !first.Retried() {
-		return undecided(notReached)
+		return notReached
 	}
 	f := judgeSchedule(first, v.series.Of(record.Long, record.Control, record.Sample))
 	switch {

@@ -1,10 +1,15 @@
 package rules_test
 
 import (
+	"go/parser"
+	"go/token"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/retrylab/retrylab/race/internal/httprecord"
 	"github.com/retrylab/retrylab/race/internal/record"
 	"github.com/retrylab/retrylab/race/internal/rules"
 )
@@ -25,7 +30,7 @@ func TestRulesOfEachSubject(t *testing.T) {
 			"no-attempt-on-ended-context", "cancel-outranks-result", "exact-context-error", "same-context",
 			"no-goroutine-started",
 		}},
-		{record.Client, false, []string{
+		{httprecord.Client, false, []string{
 			"same-request", "same-idempotency-key", "no-unsafe-repeat", "retry-after", "bodies-closed",
 			"stops-on-final-status", "cancel-ends-wait", "cancel-is-reported", "stops-on-success", "no-wait-after-last",
 			"no-goroutine-left",
@@ -40,8 +45,8 @@ func TestRulesOfEachSubject(t *testing.T) {
 }
 
 func TestRuleIsOnlyForItsSubject(t *testing.T) {
-	for subject, name := range map[record.Subject]string{record.Loop: "same-request", record.Client: "sane-waits"} {
-		if slices.ContainsFunc(rules.For(subject), func(r rules.Rule) bool { return r.Is(name) }) {
+	for subject, name := range map[record.Subject]string{record.Loop: "same-request", httprecord.Client: "sane-waits"} {
+		if slices.ContainsFunc(rulesFor(subject), func(r rules.Rule) bool { return r.Is(name) }) {
 			t.Errorf("a %s has the rule %s", subject, name)
 		}
 	}
@@ -49,9 +54,9 @@ func TestRuleIsOnlyForItsSubject(t *testing.T) {
 
 func TestEveryRowIsComplete(t *testing.T) {
 	wellNamed := regexp.MustCompile(`^[a-z]+(-[a-z]+)+(/[a-z0-9-]+)?$`)
-	for _, subject := range []record.Subject{record.Loop, record.Client} {
+	for _, subject := range []record.Subject{record.Loop, httprecord.Client} {
 		seen := map[string]bool{}
-		for _, rule := range rules.For(subject) {
+		for _, rule := range rulesFor(subject) {
 			if seen[rule.Name] || !wellNamed.MatchString(rule.Name) {
 				t.Errorf("%q is taken, or is not lower-case words with hyphens", rule.Name)
 			}
@@ -63,19 +68,31 @@ func TestEveryRowIsComplete(t *testing.T) {
 	}
 }
 
-func TestExists(t *testing.T) {
-	for name, want := range map[string]bool{
-		"sane-waits/no-hang": true, "tie": false, "retry-after": true, "safe": false, "": false,
-	} {
-		if got := rules.Exists(name); got != want {
-			t.Errorf("Exists(%q) = %t", name, got)
+// A third kind of subject is to need no change in what loops share.
+func TestOnlyItsOwnFilesKnowOfHTTP(t *testing.T) {
+	files, err := filepath.Glob("../*/*.go")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("got %v, %v", files, err)
+	}
+	for _, file := range files {
+		if regexp.MustCompile(`http|specimen|_test\.go$`).MatchString(file) {
+			continue
+		}
+		parsed, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.ImportsOnly)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, imported := range parsed.Imports {
+			if strings.Contains(imported.Path.Value, "http") {
+				t.Errorf("%s imports %s", file, imported.Path.Value)
+			}
 		}
 	}
 }
 
 // Leaving the rule out must leave out the experiment, or its data race fails the test all the same.
 func TestOnlySafeToShareRunsSeriesTogether(t *testing.T) {
-	for _, rule := range slices.Concat(rules.For(record.Loop), rules.For(record.Client)) {
+	for _, rule := range slices.Concat(rules.ForLoop(), rules.ForClient()) {
 		if got := slices.Contains(rule.Needs, record.Together); got != rule.Is("safe-to-share") {
 			t.Errorf("%s needs series together: %t", rule.Name, got)
 		}

@@ -75,7 +75,7 @@ func (v view) strayingFrom(alone record.List) func(*record.Series) breach {
 		usual[s.Plan] = s
 	}
 	// The control runs alone can show too narrow a range, and then every series strays.
-	ranges := record.ShapeOf(v.Probed[record.Reply{}], v.series.Of(record.Long, record.Control, record.Sample)).Waits
+	ranges := record.ShapeOf(v.Probed[nil], v.series.Of(record.Long, record.Control, record.Sample)).Waits
 	return func(s *record.Series) breach {
 		plan := s.Plan
 		plan.Experiment = record.Alone

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/retrylab/retrylab/race/internal/httprecord"
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
@@ -16,7 +17,7 @@ import (
 type story struct {
 	series  record.Series
 	now     time.Duration
-	request *record.Exchange // what a client sends next
+	request *httprecord.Exchange // what a client sends next
 	copies  int
 }
 
@@ -32,12 +33,12 @@ var (
 
 // The failures under which a client's waits are probed.
 var (
-	unavailable = record.Reply{Status: 503}
-	tooMany     = record.Reply{Status: 429, Delay: 2 * time.Second}
-	lost        = record.Reply{Lost: true}
+	unavailable = httprecord.Reply{Status: 503}
+	tooMany     = httprecord.Reply{Status: 429, Delay: 2 * time.Second}
+	lost        = httprecord.Reply{Lost: true}
 )
 
-var get = record.Exchange{Method: "GET", URL: "http://server/labels", Watched: true}
+var get = httprecord.Exchange{Method: "GET", URL: "http://server/labels", Watched: true}
 
 func play(e record.Experiment) story {
 	return story{series: record.Series{Plan: record.Plan{Experiment: e, SucceedAt: record.LongLoop}}, copies: 1}
@@ -53,6 +54,11 @@ func (s story) with(edit func(*record.Series)) story {
 // withLast changes the latest attempt.
 func (s story) withLast(edit func(*record.Attempt)) story {
 	return s.with(func(r *record.Series) { edit(&r.Attempts[len(r.Attempts)-1]) })
+}
+
+// withReply changes the latest exchange.
+func (s story) withReply(edit func(*httprecord.Exchange)) story {
+	return s.withLast(func(a *record.Attempt) { a.Detail = changed(httprecord.ExchangeOf(*a), edit) })
 }
 
 // times puts n such series into the evidence.
@@ -86,12 +92,12 @@ func (s story) succeedingAt(n int) story {
 }
 
 // under makes it a client's series, in which the server fails with the reply.
-func (s story) under(failure record.Reply) story {
+func (s story) under(failure httprecord.Reply) story {
 	s.series.Failure = failure
 	return s.sending(get)
 }
 
-func (s story) sending(request record.Exchange) story {
+func (s story) sending(request httprecord.Exchange) story {
 	s.request = &request
 	return s
 }
@@ -102,12 +108,12 @@ func (s story) wait(d time.Duration) story {
 }
 
 // attempt takes no time.
-func (s story) attempt(succeeds bool, reply record.Reply) story {
+func (s story) attempt(succeeds bool, reply record.Failure) story {
 	a := record.Attempt{Start: s.now, End: s.now, Over: true, Succeeds: succeeds}
 	if s.request != nil {
 		exchange := *s.request
-		exchange.Reply = reply
-		a.HTTP = &exchange
+		exchange.Reply, _ = reply.(httprecord.Reply)
+		a.Detail, a.Hinted = exchange, exchange.RetryAfter != ""
 	}
 	s.series.Attempts = append(slices.Clip(s.series.Attempts), a)
 	return s
@@ -115,7 +121,7 @@ func (s story) attempt(succeeds bool, reply record.Reply) story {
 
 func (s story) fail() story { return s.attempt(false, s.series.Failure) }
 
-func (s story) succeed() story { return s.attempt(true, record.Reply{Status: 200}) }
+func (s story) succeed() story { return s.attempt(true, httprecord.Reply{Status: 200}) }
 
 // retries is a failed attempt before each of the waits.
 func (s story) retries(waits ...time.Duration) story {

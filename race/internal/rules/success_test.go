@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/retrylab/retrylab/race/internal/httprecord"
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
@@ -31,12 +32,13 @@ func TestClientStopsOnSuccess(t *testing.T) {
 	retrying := client(play(record.Long).under(unavailable).givesUpAfter(usualWaits...))
 	succeeded := play(record.Success).under(unavailable).succeed()
 	bodyOnItsWay := succeeded.withLast(func(a *record.Attempt) { a.End = time.Millisecond })
+	unreadable := func(e *httprecord.Exchange) { e.Unreadable = true }
 	badBody := record.Result{Failed: true, Text: "no id"}
 
 	checkRule(t, "stops-on-success", []example{
 		{"returns nil at once", retrying.and(succeeded.returns(noError)), passes},
 
-		{"cancels before it reads the body", retrying.and(bodyOnItsWay.returns(contextError)),
+		{"cancels before it reads the body", retrying.and(bodyOnItsWay.withReply(unreadable).returns(contextError)),
 			fails("after a success").withFix("read the winning body to its end")},
 		{"returns an error after a retry only", retrying.and(succeeded.returns(noError),
 			play(record.Success).under(unavailable).retries(time.Second).succeed().returns(lastError)),
@@ -49,7 +51,8 @@ func TestClientStopsOnSuccess(t *testing.T) {
 		{"no success was seen after a lost connection", retrying.and(succeeded.returns(noError), sends(lost, get, get)),
 			notReached},
 		{"takes no 200 as a success", retrying.and(succeeded.returns(badBody)),
-			undecided(`returned "no id" after every 200, even a first; if it needs a body of its own shape`)},
+			undecided(`returned "no id" after every 200, even a first; if it needs a reply of its own shape`)},
+		{"wants other headers", retrying.and(bodyOnItsWay.returns(badBody)), undecided("write that with race.Respond")},
 		{"no attempt succeeded", retrying, notReached},
 	})
 }

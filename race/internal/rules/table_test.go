@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/retrylab/retrylab/race/internal/httprecord"
 	"github.com/retrylab/retrylab/race/internal/record"
 	"github.com/retrylab/retrylab/race/internal/rules"
 )
@@ -23,16 +24,23 @@ func checkRule(t *testing.T, name string, examples []example) {
 	for _, e := range examples {
 		t.Run(e.name, func(t *testing.T) {
 			outcome := func(r rules.Rule) rules.Outcome { return r.Judge(&e.given.Evidence).Outcome }
-			parts := slices.DeleteFunc(rules.For(e.given.Subject), func(r rules.Rule) bool { return !r.Is(name) })
+			parts := slices.DeleteFunc(rulesFor(e.given.Subject), func(r rules.Rule) bool { return !r.Is(name) })
 			rule := slices.MaxFunc(parts, func(a, b rules.Rule) int { return cmp.Compare(outcome(a), outcome(b)) })
 			e.want.compare(t, rule, rule.Judge(&e.given.Evidence))
 		})
 	}
 }
 
+func rulesFor(subject record.Subject) []rules.Rule {
+	if subject == httprecord.Client {
+		return rules.ForClient()
+	}
+	return rules.ForLoop()
+}
+
 func ruleFor(t *testing.T, subject record.Subject, name string) rules.Rule {
 	t.Helper()
-	all := rules.For(subject)
+	all := rulesFor(subject)
 	i := slices.IndexFunc(all, func(r rules.Rule) bool { return r.Is(name) })
 	if i < 0 {
 		t.Fatalf("a %s has no rule %s", subject, name)
@@ -45,13 +53,13 @@ type evidence struct{ record.Evidence }
 
 func loop(stories ...story) evidence { return gathered(record.Loop, stories) }
 
-func client(stories ...story) evidence { return gathered(record.Client, stories) }
+func client(stories ...story) evidence { return gathered(httprecord.Client, stories) }
 
 // gathered takes the first two waits of each long series to have been probed.
 func gathered(subject record.Subject, stories []story) evidence {
-	e := evidence{record.Evidence{Subject: subject, Races: record.Races{Detector: true}, StartsCounted: true}}
+	e := evidence{record.Evidence{Subject: subject, Races: record.Races{Detector: true}, Samples: 2, StartsCounted: true}}
 	e = e.and(stories...)
-	e.Probed = map[record.Reply][]int{}
+	e.Probed = map[record.Failure][]int{}
 	for _, s := range e.Series.Of(record.Long) {
 		e.Probed[s.Failure] = []int{1, 2}[:min(len(s.Waits()), 2)]
 	}
@@ -71,7 +79,12 @@ func (e evidence) and(stories ...story) evidence {
 
 // probing says which of a loop's waits were probed.
 func (e evidence) probing(waits ...int) evidence {
-	e.Probed = map[record.Reply][]int{{}: waits}
+	e.Probed = map[record.Failure][]int{nil: waits}
+	return e
+}
+
+func (e evidence) meant(intent record.Intent) evidence {
+	e.Intent = intent
 	return e
 }
 

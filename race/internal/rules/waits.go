@@ -35,7 +35,7 @@ func noHotLoop(v view) Finding {
 	first := v.first()
 	switch {
 	case !first.Retried():
-		return undecided(notReached)
+		return notReached
 	case first.Hurried:
 		return undecided(tooSlow)
 	case !first.Unlimited():

@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/retrylab/retrylab/race"
 )
 
 // Client is a specimen in the signature that race.CheckHTTP takes.
@@ -21,13 +24,26 @@ type Client struct {
 	Unsure []string
 	// Undecidable says that no rule can be decided.
 	Undecidable bool
-	Call        callFunc
+	// Options are to be passed to the check.
+	Options []race.Option
+	Call    callFunc
 }
 
 type callFunc = func(ctx context.Context, client *http.Client, url string) error
 
-// Clients returns the faulty clients, then the correct ones.
-func Clients() []Client { return append(faultyClients(), correctClients()...) }
+// Clients returns the faulty clients and the correct ones.
+func Clients() []Client {
+	return slices.Concat(faultyClients(), correctClients(), sdkClients(), clientsWithIntent())
+}
+
+func faultyClient(name, rule string, changes ...func(*clientParts)) Client {
+	rule, part, _ := strings.Cut(rule, "/")
+	return Client{Name: name, Breaks: rule, Part: part, Call: client(changes...)}
+}
+
+func correctClient(name string, call callFunc, unsure ...string) Client {
+	return Client{Name: name, Unsure: unsure, Call: call}
+}
 
 // clientParts is a correct client in pieces, so that a specimen can replace one.
 // It sends a POST with one idempotency key.
@@ -37,6 +53,7 @@ type clientParts struct {
 	alter   func(req *http.Request, n int)
 	send    func(*http.Client, *http.Request) (*http.Response, error)
 	consume func(*http.Response) error
+	accepts func(*http.Response) bool
 	retries func(status int) bool // 0: no response
 	backoff func(n int) time.Duration
 	hint    func(header string) time.Duration
@@ -47,6 +64,7 @@ type clientParts struct {
 func client(changes ...func(*clientParts)) callFunc {
 	p := clientParts{
 		limit: 3, alter: func(*http.Request, int) {}, send: (*http.Client).Do, consume: drainAndClose,
+		accepts: func(resp *http.Response) bool { return resp.StatusCode/100 == 2 },
 		retries: mayPass, backoff: cappedDoubling, hint: parseHint, wait: checkedWait,
 	}
 	for _, change := range changes {
@@ -87,7 +105,7 @@ func (p clientParts) attempt(client *http.Client, req *http.Request) (status int
 	if err != nil {
 		return 0, "", err
 	}
-	if err = p.consume(resp); resp.StatusCode != http.StatusOK {
+	if err = p.consume(resp); !p.accepts(resp) {
 		err = fmt.Errorf("server said %s", resp.Status)
 	}
 	return resp.StatusCode, resp.Header.Get("Retry-After"), err

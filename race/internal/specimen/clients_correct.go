@@ -11,9 +11,7 @@ import (
 )
 
 func correctClients() []Client {
-	control := func(name string, call callFunc, unsure ...string) Client {
-		return Client{Name: name, Unsure: unsure, Call: call}
-	}
+	control := correctClient
 	return []Client{
 		control("keyed-post", client(), unsafeRule),
 		control("careful-post", client(withoutKey, retrying(wasRefused)), sameKey),

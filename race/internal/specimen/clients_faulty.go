@@ -14,20 +14,16 @@ import (
 )
 
 const (
-	sameURL     = "same-request/url"
-	sameBody    = "same-request/body"
-	sameKey     = "same-idempotency-key"
-	unsafeRule  = "no-unsafe-repeat"
-	retryAfter  = "retry-after"
-	closed      = "bodies-closed"
-	finalStatus = "stops-on-final-status"
+	sameURL    = "same-request/url"
+	sameBody   = "same-request/body"
+	sameKey    = "same-idempotency-key"
+	unsafeRule = "no-unsafe-repeat"
+	retryAfter = "retry-after"
+	closed     = "bodies-closed"
 )
 
 func faultyClients() []Client {
-	fault := func(name, rule string, changes ...func(*clientParts)) Client {
-		rule, part, _ := strings.Cut(rule, "/")
-		return Client{Name: name, Breaks: rule, Part: part, Call: client(changes...)}
-	}
+	fault := faultyClient
 	alsoAfter := func(extra int) func(int) bool {
 		return func(status int) bool { return wasRefused(status) || status == extra }
 	}
@@ -43,10 +39,10 @@ func faultyClients() []Client {
 		fault("key-dropped", sameKey, retrying(wasRefused),
 			onRetry(func(req *http.Request) { req.Header.Del(keyHeader) })),
 
-		fault("post-repeated-after-loss", unsafeRule, withoutKey, retrying(alsoAfter(0))),
-		fault("post-repeated-after-504", unsafeRule, withoutKey, retrying(alsoAfter(http.StatusGatewayTimeout))),
+		fault("post-repeated-after-loss", unsafeRule+"/lost", withoutKey, retrying(alsoAfter(0))),
+		fault("post-repeated-after-504", unsafeRule+"/5xx", withoutKey, retrying(alsoAfter(http.StatusGatewayTimeout))),
 		// A key with no value is not sent, and yet lets net/http resend the request.
-		fault("net-http-repeats-post", unsafeRule, retrying(wasRefused), func(p *clientParts) {
+		fault("net-http-repeats-post", unsafeRule+"/lost", retrying(wasRefused), func(p *clientParts) {
 			p.alter = func(req *http.Request, _ int) { req.Header[keyHeader] = nil }
 		}),
 
@@ -58,6 +54,20 @@ func faultyClients() []Client {
 		})),
 		{Name: "keeps-the-first-hint", Breaks: retryAfter, Part: "seconds", Call: keepsFirstHint},
 		fault("hint-in-one-date-form", retryAfter+"/obsolete-date", readingHint(skipsOldDates)),
+		fault("date-rounded-down", retryAfter+"/date",
+			readingHint(func(h string) time.Duration { return parseHint(h).Truncate(time.Second) })),
+		fault("zero-hint-panics", retryAfter+"/elapsed", readingHint(func(h string) time.Duration {
+			if h == "0" {
+				return mathrand.N(parseHint(h))
+			}
+			return parseHint(h)
+		})),
+		fault("past-date-waited-out", retryAfter+"/elapsed", readingHint(func(h string) time.Duration {
+			if date, err := http.ParseTime(h); err == nil {
+				return time.Until(date).Abs()
+			}
+			return parseHint(h)
+		})),
 		fault("huge-hint-overflows", retryAfter+"/unusable", readingHint(overflowsHint)),
 		fault("negative-hint-panics", retryAfter+"/unusable", readingHint(func(h string) time.Duration {
 			if seconds, err := strconv.Atoi(h); err == nil {
@@ -74,8 +84,7 @@ func faultyClients() []Client {
 			leavesOpen(func(r *http.Response) bool { return parseHint(r.Header.Get("Retry-After")) > time.Hour })),
 		fault("left-open-when-cancelled", closed,
 			leavesOpen(func(r *http.Response) bool { return r.Request.Context().Err() != nil })),
-		fault("retries-422", finalStatus,
-			retrying(func(status int) bool { return mayPass(status) || status == http.StatusUnprocessableEntity })),
+		fault("retries-422", finalStatus+"/invalid", retrying(orAlso(http.StatusUnprocessableEntity))),
 
 		fault("sleeps-out-a-hint", endsWait, waiting(sleepsAt(2*time.Second))),
 		fault("sleeps-out-a-long-hint", endsWait, waiting(sleepsAt(20*time.Second))),

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/retrylab/retrylab/race"
 )
 
 // Loop is a specimen in the signature that race.Check takes.
@@ -21,6 +23,8 @@ type Loop struct {
 	Undecidable bool
 	// NeedsDetector says that the fault shows only under -race.
 	NeedsDetector bool
+	// Options are to be passed to the check.
+	Options []race.Option
 	// New makes the loop, with any state that its series share.
 	New func() loopFunc
 }
@@ -30,9 +34,10 @@ type (
 	loopFunc = func(context.Context, opFunc) error
 )
 
-// Loops returns the faulty loops, then the correct ones.
+// Loops returns the faulty loops and the correct ones.
 func Loops() []Loop {
-	return slices.Concat(faultyLoops(), faultySchedules(), faultyDeadlines(), correctLoops(), awkwardLoops())
+	return slices.Concat(faultyLoops(), faultySchedules(), faultyDeadlines(), correctLoops(), awkwardLoops(),
+		loopsWithSlowAttempts(), loopsWithIntent())
 }
 
 func fault(name, rule string, loop loopFunc) Loop {
@@ -62,6 +67,7 @@ type parts struct {
 	limit int // 0: three; negative: none
 	delay func(n int) time.Duration
 	wait  func(context.Context, time.Duration) error
+	again func(error) bool // nil: always
 }
 
 const baseDelay = 100 * time.Millisecond
@@ -81,7 +87,7 @@ func (p parts) run(ctx context.Context, op opFunc) error {
 		if ctx.Err() != nil {
 			break
 		}
-		if err == nil || n == p.limit {
+		if err == nil || n == p.limit || p.again != nil && !p.again(err) {
 			return err
 		}
 		if err := p.wait(ctx, p.delay(n)); err != nil {

@@ -1,4 +1,4 @@
-package record
+package httprecord
 
 import (
 	"testing"

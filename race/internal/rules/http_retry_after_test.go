@@ -5,14 +5,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/retrylab/retrylab/race/internal/httprecord"
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
 // hinted is a first attempt that is told to come back in 5 s, by a header in the given form.
 func hinted(header, dateLayout string) story {
 	const delay = 5 * time.Second
-	request := changed(get, func(e *record.Exchange) { e.RetryAfter, e.NotBefore = header, delay })
-	return play(record.ValidHint).under(record.Reply{Status: 429, Delay: delay, DateLayout: dateLayout}).
+	request := changed(get, func(e *httprecord.Exchange) { e.RetryAfter, e.NotBefore = header, delay })
+	return play(httprecord.ValidHint).under(httprecord.Reply{Status: 429, Delay: delay, DateLayout: dateLayout}).
 		sending(request).fail()
 }
 
@@ -22,9 +23,9 @@ func (s story) comesBackAfter(wait time.Duration) story {
 
 var (
 	inSeconds = hinted("5", "")
-	noHint    = play(record.NoHint).under(unavailable).fail()
-	hugeHint  = play(record.UnusableHint).under(record.Reply{Status: 503, RetryAfter: "9223372037"}).fail()
-	badHint   = play(record.UnusableHint).under(record.Reply{Status: 503, RetryAfter: "soon"}).fail()
+	noHint    = play(httprecord.NoHint).under(unavailable).fail()
+	hugeHint  = play(httprecord.UnusableHint).under(httprecord.Reply{Status: 503, RetryAfter: "9223372037"}).fail()
+	badHint   = play(httprecord.UnusableHint).under(httprecord.Reply{Status: 503, RetryAfter: "soon"}).fail()
 )
 
 // RFC 9110, section 10.2.3: the value is whole seconds, or a date.
@@ -47,21 +48,21 @@ func TestRetryAfter(t *testing.T) {
 
 		{"comes back a moment early", retrying.and(inSeconds.comesBackAfter(5*time.Second - 1)),
 			fails("attempt 2 came 1ns early, after 429 with Retry-After: 5")},
-		{"obeys only the first hint", retrying.and(inSeconds.wait(5 * time.Second).fail().withLast(
-			func(a *record.Attempt) { a.HTTP.NotBefore = 10 * time.Second }).comesBackAfter(time.Second)),
+		{"obeys only the first hint", retrying.and(inSeconds.wait(5 * time.Second).fail().withReply(
+			func(e *httprecord.Exchange) { e.NotBefore = 10 * time.Second }).comesBackAfter(time.Second)),
 			fails("attempt 3 came 4s early")},
 		{"panics", retrying.and(inSeconds.stuck(record.Panicked)),
 			fails("after 429, the client panics").withFix("see the stack")},
 
 		{"hangs", retrying.and(inSeconds.stuck(record.Outlasted)), undecided("after 429, the client is still blocked")},
-		{"got no valid hint", retrying.and(play(record.ValidHint).returns(lastError)), notReached},
+		{"got no valid hint", retrying.and(play(httprecord.ValidHint).returns(lastError)), notReached},
 		{"never retries", client(sends(unavailable, get), inSeconds.returns(lastError), hugeHint.returns(lastError)),
 			neverRetried},
 	})
 }
 
 func TestUnusableRetryAfter(t *testing.T) {
-	const runs, fix = record.HintRuns, "cap the seconds before multiplying"
+	const runs, fix = httprecord.HintRuns, "cap the seconds before multiplying"
 	obeying := client(sends(unavailable, get, get), inSeconds.comesBackAfter(5*time.Second))
 	backsOff := obeying.and(noHint.comesBackAfter(time.Second).times(runs))
 	onlyWhenTold := obeying.and(noHint.returns(lastError).times(runs))
@@ -89,7 +90,7 @@ func TestUnusableRetryAfter(t *testing.T) {
 			backsOff.and(badHint.comesBackAfter(time.Millisecond).times(runs)),
 			fails("Retry-After: soon, the client came back after 1ms").withFix(fix)},
 		{"is compared only with its waits after the same status",
-			backsOff.and(play(record.NoHint).under(record.Reply{Status: 429}).fail().comesBackAfter(0),
+			backsOff.and(play(httprecord.NoHint).under(httprecord.Reply{Status: 429}).fail().comesBackAfter(0),
 				atOnce.times(runs)),
 			fails("came back after 0s").withFix(fix)},
 		{"retries only when told, and overflows", onlyWhenTold.and(atOnce.times(runs)),

@@ -4,31 +4,52 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/retrylab/retrylab/race/internal/httprecord"
 	"github.com/retrylab/retrylab/race/internal/record"
 )
 
 // waitsOutHint judges the hints that are dates in these layouts, or for "", seconds.
 func waitsOutHint(layouts ...string) judge {
 	return func(v view) Finding {
-		hinted := v.series.Of(record.ValidHint).Where(func(s *record.Series) bool {
-			return attempted(s) && slices.Contains(layouts, s.Failure.DateLayout)
+		hinted := v.series.Of(httprecord.ValidHint).Where(func(s *record.Series) bool {
+			return attempted(s) && slices.Contains(layouts, httprecord.ReplyOf(s).DateLayout)
 		})
-		return v.ifHintsWereTried(tally(hinted, v.cameBackEarly), record.ValidHint)
+		return v.ifHintsWereTried(tally(hinted, v.cameBackEarly), httprecord.ValidHint)
 	}
 }
 
 func survivesUnusableHint(v view) Finding {
-	unusable := v.series.Of(record.UnusableHint)
+	unusable := v.series.Of(httprecord.UnusableHint)
 	f := tally(unusable, func(s *record.Series) breach {
 		hinted := unusable.Under(s.Failure)
-		plain := v.series.Of(record.NoHint).Under(record.Reply{Status: s.Failure.Status})
+		plain := v.withoutHint(s)
 		if consistentlySooner(hinted, plain) {
 			return breach{what: fmt.Sprintf(
 				"after %v, the client came back after %v, sooner than it ever does with no hint", s.Failure, s.Wait(1))}
 		}
 		return when(s.Trouble == record.Panicked, fmt.Sprintf("after %v, the client panics", s.Failure))
 	})
-	return v.ifHintsWereTried(f, record.UnusableHint, record.NoHint)
+	return v.ifHintsWereTried(f, httprecord.UnusableHint, httprecord.NoHint)
+}
+
+// withoutHint returns the controls of a series that got an odd hint.
+func (v view) withoutHint(s *record.Series) record.List {
+	return v.series.Of(httprecord.NoHint).Under(httprecord.Reply{Status: httprecord.ReplyOf(s).Status})
+}
+
+// survivesElapsedHint lets the client come back whenever it likes, or give up. But
+// arithmetic on a delay of zero or less may panic, or wrap around to a wait of years.
+func survivesElapsedHint(v view) Finding {
+	f := tally(v.series.Of(httprecord.ElapsedHint).Where(attempted), func(s *record.Series) breach {
+		lead := fmt.Sprintf("after %d with Retry-After: %s, which asks for no wait, ",
+			httprecord.ReplyOf(s).Status, httprecord.ExchangeOf(s.Attempts[0]).RetryAfter)
+		if s.Trouble == record.Outlasted && !s.Retried() {
+			quickOtherwise := v.withoutHint(s).Any(func(s *record.Series) bool { return s.RetriedBefore(s.Horizon / 60) })
+			return when(quickOtherwise, fmt.Sprintf("%sthe client was still waiting after %v", lead, s.Horizon))
+		}
+		return when(s.Trouble == record.Panicked, lead+"the client panics")
+	})
+	return v.ifHintsWereTried(f, httprecord.ElapsedHint)
 }
 
 // ifHintsWereTried lets a pass stand only if the client retries, and no series got stuck.
@@ -39,7 +60,7 @@ func (v view) ifHintsWereTried(f Finding, experiments ...record.Experiment) Find
 		return undecided(fmt.Sprintf("after %v, the client %s, so later hints were not tried; mend that first\n%s",
 			stuck[0].Failure, stuck[0].Trouble, stuck[0].Stack))
 	case !v.series.Any((*record.Series).Retried):
-		return undecided(neverRetried)
+		return neverRetried
 	}
 	return f
 }
@@ -51,11 +72,11 @@ func gotStuck(s *record.Series) bool {
 }
 
 func (v view) cameBackEarly(s *record.Series) breach {
-	if last := s.Attempts[len(s.Attempts)-1].HTTP; s.Trouble == record.Panicked && last.Reply == s.Failure {
+	if last := httprecord.ExchangeOf(s.Attempts[len(s.Attempts)-1]); s.Trouble == record.Panicked && last.Reply == s.Failure {
 		return v.trouble(fmt.Sprintf("after %v, ", s.Failure), s)
 	}
 	for i := 1; i < len(s.Attempts); i++ {
-		hint := s.Attempts[i-1].HTTP
+		hint := httprecord.ExchangeOf(s.Attempts[i-1])
 		early := hint.NotBefore - s.Attempts[i].Start
 		if early <= 0 {
 			continue
@@ -69,9 +90,9 @@ func (v view) cameBackEarly(s *record.Series) breach {
 // consistentlySooner reports whether every series with a hint came back sooner than
 // any without. With jitter, a single pair would prove nothing.
 func consistentlySooner(hinted, plain record.List) bool {
-	if len(hinted) < record.HintRuns || len(plain) < record.HintRuns {
+	if len(hinted) < httprecord.HintRuns || len(plain) < httprecord.HintRuns {
 		return false
 	}
-	soonest := record.SoonestRetry(plain)
+	soonest := httprecord.SoonestRetry(plain)
 	return hinted.All(func(s *record.Series) bool { return s.RetriedBefore(soonest) })
 }

@@ -1,0 +1,36 @@
+package rules_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/retrylab/retrylab/race/internal/httprecord"
+)
+
+func TestSameHeaders(t *testing.T) {
+	// sending has the header's lines in each attempt.
+	sending := func(name string, attempts ...[]string) evidence {
+		var requests []httprecord.Exchange
+		for _, lines := range attempts {
+			requests = append(requests, changed(get, func(e *httprecord.Exchange) { e.Header = http.Header{name: lines} }))
+		}
+		return client(sends(unavailable, requests...))
+	}
+	type lines = []string
+
+	checkRule(t, "same-request/headers", []example{
+		{"signs afresh", sending("Authorization", lines{"Sig a"}, lines{"Sig b"}), passes},
+		{"marks a retry", sending("X-Retry", nil, lines{"1"}, lines{"2"}), passes},
+		{"gains a field once", sending("X-Sdk", lines{"n=1"}, lines{"n=2; ttl=9"}, lines{"n=3; ttl=9"}), passes},
+		{"counts up to its limit", sending("X-Try", lines{"2 of 3"}, lines{"3 of 3"}), passes},
+		{"grows twice, but is written anew", sending("X-Why", nil, lines{"busy"}, lines{"still busy"}), passes},
+		{"drops its framing", sending("Expect", lines{"100-continue"}, nil), passes},
+
+		{"loses one", sending("Authorization", lines{"Sig a"}, nil), fails("attempt 2 had no Authorization header")},
+		{"empties one", sending("Authorization", lines{"Sig a"}, lines{""}), fails("had no Authorization header")},
+		{"adds a line", sending("Signature", lines{"a"}, lines{"a", "b"}), fails("the Signature header piles up")},
+		{"repeats a cookie", sending("Cookie", lines{"a=1"}, lines{"a=1; a=1"}), fails("1 item(s) in attempt 1, and 2 in")},
+		{"repeats a prefix", sending("Authorization", lines{"Bearer t"}, lines{"Bearer Bearer t"}), fails("piles up")},
+		{"keeps appending", sending("X-Trace", lines{"p"}, lines{"p, q"}, lines{"p, q, r"}), fails("and 3 in attempt 3")},
+	})
+}
