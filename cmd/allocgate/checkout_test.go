@@ -4,11 +4,14 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
+	"go/version"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/harness"
 )
 
 // These tests are about which code is built, and how.
@@ -110,7 +113,7 @@ func TestRunFindsTheBase(t *testing.T) {
 	r.commit()
 	r.git("checkout", "-q", "topic")
 
-	r.gate(exitPass, "run -base main...")
+	r.gate(exitPass, "run -base main...").says("no function changed")
 	r.gate(exitRegression, "run -benchtime 1x -base main").says("main is not an ancestor of HEAD", "-base main...")
 	r.gate(exitUnusable, "run").says("needs -base")
 	r.gate(exitUnusable, "run -base nowhere").says(`unknown ref "nowhere"`, "git fetch")
@@ -122,19 +125,53 @@ func TestRunFindsTheBase(t *testing.T) {
 	r.gate(exitUnusable, "run -base HEAD~1").says("shallow clone", "fetch-depth: 0")
 	r.git("remote", "set-head", "origin", "main")
 	r.git("fetch", "-q", "--unshallow")
-	r.gate(exitPass, "run").says("base origin/main...")
+	r.gate(exitUnusable, "run").says("is HEAD itself and the tree is clean", "give -base")
+	r.git("commit", "--allow-empty", "-qm", "test")
+	r.gate(exitPass, "run").says("Base origin/main... (")
 }
 
 func TestRunSaysWhatDoesNotWork(t *testing.T) {
 	r := newRepo(t)
-	mend := r.writeOps(".", op{"Op", "broken", `panic("boom")`})
+	r.writeOps(".", op{"Op", `panic("boom")`, ""})
 	r.commit()
-	mend()
 	r.gate(exitUnusable, quick+" ./typo").says("typo")
-	r.gate(exitUnusable, quick).says("base HEAD does not build", "broken")
-	r.commit()
 	r.gate(exitUnusable, quick).says("BenchmarkOp of example.com/m failed in the working tree", "panic: boom")
 	r.gate(exitUnusable, quick+" -bench Typo").says(`matches -bench "Typo"`)
+}
+
+func TestAGoThatIsTooOldIsRefusedByName(t *testing.T) {
+	r := newRepo(t)
+	r.commit()
+	bin := t.TempDir()
+	if err := os.WriteFile(filepath.Join(bin, "go"), []byte("#!/bin/sh\necho '{\"GOVERSION\":\"go1.20.14\"}'\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	r.gate(exitUnusable, quick, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH")).
+		says("go1.20.14 is too old", "needs "+harness.OldestGo+" or later")
+}
+
+// A toolchain must be downloaded and compile its standard library, so this test is run on request.
+func TestOtherGoReleases(t *testing.T) {
+	const variable = "ALLOCGATE_TEST_TOOLCHAINS"
+	if os.Getenv(variable) == "" {
+		t.Skipf("set %s to a list such as %q", variable, harness.OldestGo+".13 go1.24.0")
+	}
+	for toolchain := range strings.FieldsSeq(os.Getenv(variable)) {
+		t.Run(toolchain, func(t *testing.T) {
+			r := newRepo(t)
+			r.env = append(r.env, "GOTOOLCHAIN="+toolchain, "GOPROXY="+os.Getenv("GOPROXY"))
+			r.write("go.mod", "module example.com/m\n\ngo 1.16\n")
+			change := r.writeOps(".", op{"Rare", "", "if i%1000 == 0 { " + allocate + " }"}, op{"Same", allocate, allocate})
+			loop := "i := 0; i < b.N; i++"
+			if version.Compare(toolchain, "go1.24") >= 0 {
+				loop = "i := 0; b.Loop(); i++"
+			}
+			r.write("m_test.go", strings.ReplaceAll(r.read("m_test.go"), "i := range b.N", loop))
+			r.commit()
+			change()
+			r.gate(exitRegression, quick).says("in 1 of 2 gated", "ran 1 of 1 changed", "rare.go:4 in m.Rare: +0.001", "with "+toolchain)
+		})
+	}
 }
 
 func TestPathsThatLeaveTheCheckoutOrLeadBackIn(t *testing.T) {

@@ -45,7 +45,7 @@ func TestCompare(t *testing.T) {
 	write(t, "old", a27+b)
 
 	expect(t, a27+b, "compare old -", exitPass, "PASS", "Reproduce: allocgate compare old -")
-	if out := expect(t, a28+b, "compare old -", exitRegression, "FAIL", "27", "28", "+1"); strings.Contains(out,
+	if out := expect(t, a28+b, "compare old -", exitRegression, "FAIL", "27 → 28"); strings.Contains(out,
 		"BenchmarkB") {
 		t.Errorf("an unchanged row is listed:\n%s", out)
 	}

@@ -29,13 +29,14 @@ const overview = `allocgate fails a change that makes a Go benchmark allocate mo
 Exit status: 0 pass, 1 regression, 2 unusable evidence or wrong usage.
 Any rise in allocations that the samples' spread does not explain is a
 regression, and so is one in bytes above 1%. Time never gates.
-To accept one, add "BenchmarkName reason" to .allocgate-accept.
+To accept one, add the line that the report offers to .allocgate-accept.
 `
 
 type options struct {
 	command        string
 	args           []string
 	format, output string
+	summary        string
 	col            string
 	locate         bool
 	run            benchrun.Options
@@ -55,6 +56,7 @@ func (o *options) flags(command string) *flag.FlagSet {
 	}
 	fs.StringVar(&o.format, "format", "text", "the report's `form`: text, markdown, json or github")
 	fs.StringVar(&o.output, "o", "", "write the report to `file`, and print the text form")
+	fs.StringVar(&o.summary, "summary", "", "also write the report to `file` in Markdown")
 	fs.Func("filter", "judge only benchmarks whose name, or package.name, matches `regexp`",
 		pattern(&o.run.Policy.Filter))
 	fs.Func("allow-removed", "let benchmarks that match `regexp` vanish or lose a unit",
@@ -83,9 +85,11 @@ func (o *options) flags(command string) *flag.FlagSet {
 	})
 	fs.BoolVar(&o.run.AllModules, "all-modules", false, "gate nested modules too")
 	fs.StringVar(&o.run.Bench, "bench", ".", "run benchmarks that match `regexp`, as go test does")
-	o.run.Benchtime = 50 * time.Millisecond
-	fs.Func("benchtime", "the least `time` for each sample, or a count such as 100x (default 50ms)", o.setBenchtime)
-	fs.IntVar(&o.run.Count, "count", 2, "take at least `n` samples on each side")
+	o.run.Effort.Time = 20 * time.Millisecond
+	fs.Func("benchtime", "the least `time` for each sample, or a count such as 100x (default 20ms)", o.setBenchtime)
+	fs.IntVar(&o.run.Effort.Count, "count", 3, "take at least `n` samples on each side")
+	fs.DurationVar(&o.run.NamingBudget, "profile-time", 5*time.Second,
+		"profile each side for about this `time`, to name the lines of a rise")
 	fs.StringVar(&o.run.Build.Tags, "tags", "", "build `tags`, as for go test")
 	fs.StringVar(&o.run.Build.GCFlags, "gcflags", "", "compiler `flags`, as for go test; -N and -l are refused")
 	fs.BoolVar(&o.run.Build.Race, "race", false, "refused, because it changes what is allocated")
@@ -134,13 +138,13 @@ func parse(args []string) (*options, error) {
 }
 
 func (o *options) setBenchtime(text string) (err error) {
-	o.run.Benchtime, o.run.Iterations = 0, 0
+	o.run.Effort.Time, o.run.Effort.Iterations = 0, 0
 	if count, isCount := strings.CutSuffix(text, "x"); isCount {
-		o.run.Iterations, err = strconv.Atoi(count)
+		o.run.Effort.Iterations, err = strconv.Atoi(count)
 	} else {
-		o.run.Benchtime, err = time.ParseDuration(text)
+		o.run.Effort.Time, err = time.ParseDuration(text)
 	}
-	if err != nil || o.run.Benchtime <= 0 && o.run.Iterations <= 0 {
+	if err != nil || o.run.Effort.Time <= 0 && o.run.Effort.Iterations <= 0 {
 		return errors.New("want a time such as 100ms, or a count such as 100x")
 	}
 	return nil
@@ -152,10 +156,14 @@ func (o *options) validate() error {
 		return fmt.Errorf("unknown -format %q; want text, markdown, json or github", o.format)
 	case o.run.Timeout < 0:
 		return errors.New("-timeout must not be negative")
-	case run && o.run.Count < 1:
+	case o.run.NamingBudget < 0:
+		return errors.New("-profile-time must not be negative")
+	case o.summary != "" && o.summary == o.output:
+		return errors.New("-o and -summary name the same file")
+	case run && o.run.Effort.Count < 1:
 		return errors.New("-count must be at least 1")
 	case run:
-	case o.col != "" && o.format != "markdown":
+	case o.col != "" && o.format != "markdown" && o.summary == "":
 		return errors.New("-col needs -format markdown")
 	case len(o.args) != 2:
 		return fmt.Errorf("compare needs two files, OLD and NEW, and got %d", len(o.args))

@@ -56,7 +56,7 @@ func (c console) main(ctx context.Context, args []string) int {
 		return exitPass
 	}
 	if err == nil {
-		err = c.checkOutput(o)
+		err = cmp.Or(c.checkOutput(o, "-o", o.output), c.checkOutput(o, "-summary", o.summary))
 	}
 	if err != nil {
 		c.say(err.Error())
@@ -85,13 +85,19 @@ func (c console) main(ctx context.Context, args []string) int {
 		locate(ctx, o, &report)
 	}
 
-	doc := render(ctx, report, evidence.New, o)
+	doc, summary := render(ctx, report, evidence.New, o, o.format), document(nil)
+	if o.summary != "" {
+		summary = render(ctx, report, evidence.New, o, "markdown")
+	}
 	if ctx.Err() != nil {
 		// Half a run is no reason to replace an earlier report.
 		report.Verdict, o.output = unusable(errors.New("interrupted")), ""
-		doc = render(ctx, report, nil, o)
+		doc, summary = render(ctx, report, nil, o, o.format), nil
 	}
-	if err := c.write(doc, report, o); err != nil {
+	if err = c.write(doc, report, o); summary != nil {
+		err = errors.Join(err, save(o.summary, summary))
+	}
+	if err != nil {
 		c.say(err.Error())
 		return exitUnusable
 	}
@@ -119,9 +125,13 @@ func sourceURL() string {
 }
 
 func measure(ctx context.Context, o *options, report *gatereport.Report) (gate.Evidence, error) {
+	o.run.Decided = func(result benchrun.Result) {
+		o.run.Policy.Accepted = result.Accepted
+		o.run.Progress(gatereport.Report{Verdict: gate.Judge(result.Evidence, o.run.Policy)}.Headline())
+	}
 	result, err := benchrun.Run(ctx, o.run)
-	o.run.Policy.Accepted = result.Accepted
-	report.Base, report.Notes = result.Base.Commit, result.Notes
+	report.Base, report.BaseRef, report.OldGo, report.NewGo = result.Base.Commit, result.Base.Ref, result.OldGo, result.NewGo
+	report.Notes, report.Changed = result.Notes, result.Changed
 	return result.Evidence, err
 }
 
@@ -153,6 +163,8 @@ func unusable(err error) *gate.Verdict {
 }
 
 func (c console) readLogs(o *options) (e gate.Evidence, err error) {
+	// Nearly all that is kept is samples, which a collection need not scan. So it is cheap to keep the heap tight.
+	defer debug.SetGCPercent(debug.SetGCPercent(25))
 	if o.run.Policy.Accepted, err = acceptfile.Read(acceptfile.Top(), ""); err != nil {
 		return e, err
 	}

@@ -18,9 +18,9 @@ import (
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gatereport"
 )
 
-// checkOutput refuses an -o that is something the gate reads.
-func (c console) checkOutput(o *options) error {
-	out, err := os.Stat(o.output)
+// checkOutput refuses a report's file that is something the gate reads.
+func (c console) checkOutput(o *options, flag, path string) error {
+	out, err := os.Stat(path)
 	if err != nil || !out.Mode().IsRegular() {
 		return nil //nolint:nilerr // There is nothing to damage.
 	}
@@ -28,12 +28,12 @@ func (c console) checkOutput(o *options) error {
 		in, _ := os.Stat(name)
 		return os.SameFile(in, out) || name == "-" && isOpenAs(out, c.stdin)
 	}
-	target, _ := filepath.EvalSymlinks(o.output)
+	target, _ := filepath.EvalSymlinks(path)
 	if isSource(target) || slices.ContainsFunc(o.args, isOutput) {
-		return fmt.Errorf("-o %s would overwrite an input", o.output)
+		return fmt.Errorf("%s %s would overwrite an input", flag, path)
 	}
 	if slices.Contains(o.args, "-") && isLog(target) {
-		return fmt.Errorf("-o %s would overwrite a benchmark log, which may be the input", o.output)
+		return fmt.Errorf("%s %s would overwrite a benchmark log, which may be the input", flag, path)
 	}
 	return nil
 }
@@ -72,8 +72,8 @@ func fromText(text string) document {
 	}
 }
 
-func render(ctx context.Context, report gatereport.Report, current *benchlog.Log, o *options) document {
-	switch o.format {
+func render(ctx context.Context, report gatereport.Report, current *benchlog.Log, o *options, format string) document {
+	switch format {
 	case "markdown":
 		return fromText(report.Markdown(gatereport.Benchstat(ctx, report.Verdict, current, o.col)))
 	case "json":

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -25,9 +26,10 @@ func filesUnder(t *testing.T, dir string) string {
 
 func TestRunFailsEachKindOfRise(t *testing.T) {
 	r := newRepo(t)
-	const rarely = "if i%1000 == 0 { "
+	const rarely, many = "if i%1000 == 0 { ", "for range 30 { " + allocate + " }"
 	change := r.writeOps(".",
 		op{"Rare", allocate, rarely + allocate + " }\n" + allocate},
+		op{"Among", many, many + "; " + rarely + "Sink = make([]byte, 32) }"},
 		op{"Tiny", "var Small *int8|", "var Small *int8|" + rarely + "Small = new(int8) }"},
 		op{"Late", "N += i", "if i >= 1<<16 { " + allocate + " }"},
 		op{"Grows", rarely + allocate + " }", rarely + "Sink = make([]byte, 640) }"},
@@ -36,11 +38,12 @@ func TestRunFailsEachKindOfRise(t *testing.T) {
 		op{"Twin", "for range 10 { " + allocate + " }", "for range 10 { " + allocate + " }"},
 		op{"Gone", "", ""})
 	r.write("x_test.go", "package m_test\nimport (\"testing\"; \"example.com/m\")\n"+
-		"func BenchmarkTwin(b *testing.B) { for b.Loop() { m.N++ } }\n")
+		"func BenchmarkTwin(b *testing.B) { for b.Loop() { m.Other() } }\n")
+	r.write("other.go", "package m\nfunc Other() {}\n")
 	r.write(".gitattributes", "*_test.go export-ignore\n")
 	r.commit()
 	change()
-	r.replace("x_test.go", "m.N++", "m."+allocate)
+	r.replace("other.go", "{}", "{ "+allocate+" }")
 	r.replace("m_test.go", "func BenchmarkGone", "func benchmarkGone")
 
 	before := filesUnder(t, r.top)
@@ -48,8 +51,9 @@ func TestRunFailsEachKindOfRise(t *testing.T) {
 		"rare.go:4 in m.Rare: +0.001 allocs/op", "tiny.go:4 in m.Tiny: ", "late.go:4", "leaks.go:4",
 		"grows.go:4 in m.Grows: a larger allocation, +0.58 B/op",
 		"larger.go:4 in m.Larger: a larger allocation, +16 B/op",
-		"m_test.BenchmarkTwin-2 allocates more at:", "BenchmarkGone-2 is missing", "m.BenchmarkRare <the reason>",
-	).never("rare.go:5", "m.BenchmarkTwin")
+		"m_test.BenchmarkTwin-2 allocates more at:", "BenchmarkGone-2 is missing",
+		"among.go:4 in m.Among: +0.001 allocs/op", "m.BenchmarkLarger allocs/op<=1 B/op<=80 <the reason>",
+	).never("rare.go:5", "m.BenchmarkTwin-2 allocates", "counted-")
 	if after := filesUnder(t, r.top); after != before {
 		t.Errorf("the repository changed from\n%s\nto\n%s", before, after)
 	}
@@ -63,6 +67,16 @@ func TestRunLooksPastItsSamplesForALateRise(t *testing.T) {
 	r.commit()
 	change()
 	r.gate(exitRegression, "run -base HEAD -benchtime 100ms").says("op.go:5", "more than about 1s into a run")
+}
+
+func TestRunFailsAPoolThatCollectionsEmpty(t *testing.T) {
+	r := newRepo(t)
+	const garbage = "|time.Sleep(time.Millisecond); Sink = make([]byte, 1<<20); if i%24 == 0 { "
+	change := r.writeOps(".", op{"Op", `import "time"; var one = new([4<<20]byte)` + garbage + "one[0]++ }",
+		`import ("sync"; "time"); var pool = sync.Pool{New: func() any { return new([4<<20]byte) }}` + garbage + "pool.Put(pool.Get()) }"})
+	r.commit()
+	change()
+	r.gate(exitRegression, "run -base HEAD -benchtime 72x").says("op.go:2")
 }
 
 func TestRunNamesTheChangeBehindALine(t *testing.T) {
@@ -107,44 +121,57 @@ func TestRunPassesWhatIsNoRise(t *testing.T) {
 		op{"Moved", allocate, "grow() }\nfunc grow() {\n" + allocate},
 		op{"Caller", caller, caller + "\n// A comment."})
 	r.write("setup_test.go", `package m
-import ("fmt"; "testing")
-var table [][]byte
+import ("expvar"; "fmt"; "runtime"; "testing")
+func TestMain(m *testing.M) { runtime.GOMAXPROCS(3); m.Run() }
+func BenchmarkAsUnderGoTest(b *testing.B) {
+	hits := expvar.NewInt("hits") // panics the second time
+	for b.Loop() {
+		if hits.Add(1); runtime.GOMAXPROCS(0) != 3 { b.Fatal("GOMAXPROCS") }
+	}
+}
 func BenchmarkSetUp(b *testing.B) {
 	b.Run("size (a|b)-100", func(b *testing.B) {
 		fmt.Print("chatter")
-		// set-up
+		setUp()
 		for range b.N { N++ }
 	})
 }
 func BenchmarkUntimed(b *testing.B) {
-	// untimed
+	untimed(b.N)
 	b.ResetTimer()
 	for range b.N { N++ }
 }
 `)
+	r.write("setup.go", "package m\nvar table [][]byte\nfunc setUp() {}\nfunc untimed(n int) {}\n")
 	r.commit()
 	change()
-	r.replace("setup_test.go", "// set-up", "for range 5000 { table = append(table, make([]byte, 99)) }")
-	r.replace("setup_test.go", "// untimed", "for range b.N / 100 { "+allocate+" }")
-	r.gate(exitPass, quick).says("in 4 gated benchmark(s)", "1 allocation in 1000 operations").never("improved")
+	r.replace("setup.go", "setUp() {}", "setUp() { for range 5000 { table = append(table, make([]byte, 99)) } }")
+	r.replace("setup.go", "int) {}", "int) { for range n / 100 { "+allocate+" } }")
+	r.gate(exitPass, quick).says("in 5 gated benchmark(s)", "1 allocation in 1000 operations", "setup.go:3 in m.setUp: not run").
+		never("improved")
 }
 
 func TestRunLeavesOutABackgroundGoroutine(t *testing.T) {
 	r := newRepo(t)
 	const work, moreWork = "for j := range 2000 { N += i ^ j }", "for j := range 10000 { N += i ^ j }"
-	change := r.writeOps(".", op{"Slower", work, moreWork}, op{"Rises", work, work + "; " + allocate})
+	change := r.writeOps(".", op{"Slower", work, moreWork}, op{"Rises", work, work + "; Log()"})
 	r.write("background.go", `package m
 import "time"
 var Noise []byte
+func Log() { format() }
+func format() {
+	Noise = make([]byte, 64)
+}
 func init() {
 	go func() {
-		for range time.Tick(200 * time.Microsecond) { for range 20 { Noise = make([]byte, 64) } }
+		for range time.Tick(200 * time.Microsecond) { for range 20 { Log() } }
 	}()
 }
 `)
 	r.commit()
 	change()
-	r.gate(exitRegression, quick).says("in 1 of 2 gated", "rises.go:4").never("background.go")
+	r.replace("background.go", "Noise = make([]byte, 64)", "Noise = make([]byte, 64) // edited")
+	r.gate(exitRegression, quick).says("in 1 of 2 gated", "m.BenchmarkRises-2 allocates more", "m.format: +1 allocs/op")
 }
 
 func TestRunCountsOnlyWhatMayHaveChanged(t *testing.T) {
@@ -175,26 +202,33 @@ func TestRunSaysWhatItDidNotCover(t *testing.T) {
 	r.write("idle/main_test.go", "package m\nimport \"testing\"\nfunc TestMain(*testing.M) {}\n")
 	r.module("plugin", "m/plugin")
 	change := r.writeOps("plugin", op{"Op", "", allocate})
+	r.write("plain/plain.go", "package plain\nfunc Encode() {\n}\n")
 	r.commit()
 	change()
+	r.replace("plain/plain.go", "{\n", "{\nprintln()\n")
+	r.replace("op.go", "{\n", "{\nN++\nif i < 0 {\n"+allocate+"\n}")
 	r.gate(exitPass, quick).says("4 not gated", "m.BenchmarkStore: skipped", "no database",
-		"exclude BenchmarkTagged", "example.com/m/idle: its TestMain ran no", "plugin: a nested module")
+		"exclude BenchmarkTagged", "example.com/m/idle: its TestMain ran no", "plugin: a nested module",
+		"benchmarks ran 1 of 3 changed function(s)", "plain/plain.go:3 in plain.Encode: not run",
+		"op.go:6 in m.Op: run, but not these lines", "Base HEAD (", "working tree with "+runtime.Version())
 	r.gate(exitRegression, quick+" -all-modules").says("plugin/op.go:4").never("a nested module")
 }
 
 func TestRunAcceptsARiseOnce(t *testing.T) {
 	r := newRepo(t)
-	change := r.writeOps(".", op{"Op", "", allocate}, op{"Again", "", allocate}, op{"Old", "", ""})
-	r.write(".allocgate-accept", "BenchmarkAgain an earlier rise\n")
+	change := r.writeOps(".", op{"Op", "", allocate}, op{"Again", "", allocate}, op{"Old", "", ""},
+		op{"Reworded", "", allocate}, op{"Beyond", "", allocate + ";" + allocate})
+	r.write(".allocgate-accept", "BenchmarkAgain an earlier rise\nBenchmarkReworded a reason\n")
 	r.commit()
 	change()
-	r.replace("m_test.go", "BenchmarkOld", "BenchmarkNew")
+	r.replace("m_test.go", "BenchmarkOld", "benchmarkOld")
 	r.write(".allocgate-accept",
-		"\ufeffBenchmarkAgain an earlier rise\r\n# Why\r\n"+
-			"m.BenchmarkOp kept for the audit log\r\nBenchmarkOld renamed\r\n")
-	r.gate(exitRegression, quick).says("in 1 of 2 gated", "m.BenchmarkAgain <the reason>",
-		"m.BenchmarkOp-2: kept for the audit log", "m.BenchmarkOld-2: renamed",
-		"accepted   m.BenchmarkOp-2").never("an earlier rise")
+		"\ufeffBenchmarkAgain an earlier rise\r\n# Why\r\nBenchmarkReworded the reason\r\n"+
+			"example.com/m.BenchmarkBeyond allocs/op<=1 B/op<=64 just one\r\n"+
+			"example.com/m.BenchmarkOp allocs/op<=1 B/op<=64 kept for the audit log\r\nBenchmarkOld dropped\r\n")
+	r.gate(exitRegression, quick).says("in 3 of 4 gated", "m.BenchmarkAgain allocs/op<=1 B/op<=64 <the reason>",
+		"m.BenchmarkOp-2: kept for the audit log", "m.BenchmarkOld-2: dropped", "accepted   m.BenchmarkOp-2",
+		"m.BenchmarkBeyond-2: line 4", "line 3: BenchmarkReworded, which only rewords").never("an earlier rise")
 }
 
 func TestCompareReadsRealOutputAndLocates(t *testing.T) {
@@ -236,5 +270,5 @@ func send(p []byte) int {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r.gate(exitRegression, quick).says(strings.SplitAfter(string(quoted), "\n\n")...)
+	r.gate(exitRegression, quick).says(strings.Split(string(quoted), "\n\n")...)
 }

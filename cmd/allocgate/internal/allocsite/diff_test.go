@@ -1,12 +1,11 @@
 package allocsite
 
 import (
-	"math/rand/v2"
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 )
-
-const n = 10_000
 
 type at struct {
 	function, source string
@@ -14,62 +13,57 @@ type at struct {
 	perOp            float64
 }
 
-func rounds(noise func() float64, lines ...at) []Round {
-	var all []Round
-	for range 5 {
-		r := Round{PerOp: Profile{}}
-		for _, l := range lines {
-			if l.source == "noisy" {
-				l.perOp += noise()
-			}
-			amount := Amount{l.perOp, 64 * l.perOp}
-			r.PerOp[Origin{Position: Position{l.function, "f.go", l.line, l.source}}] = amount
-			if l.source != "untimed" {
-				r.Timed = r.Timed.plus(amount, 1)
-			}
-		}
-		all = append(all, r)
+// profileOf takes a source that starts with "tiny" for one of packed objects.
+func profileOf(lines ...at) Profile {
+	p := Profile{}
+	for _, l := range lines {
+		origin := Origin{Position: Position{l.function, "f.go", l.line, l.source}, AtLeast: strings.HasPrefix(l.source, "tiny")}
+		p[origin] = Amount{l.perOp, 64 * l.perOp}
 	}
-	return all
+	return p
 }
 
-func TestCompareNamesOnlyNewLines(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 1))
-	noise := func() float64 { return rng.Float64() / 10 }
-	base := []at{{"f", "a", 10, 1}, {"f", "noisy", 11, 3}}
+func TestCompareNamesOnlyWhatRose(t *testing.T) {
+	base := []at{{"f", "a := one()", 10, 1}, {"f", "for range 300 { add() }", 11, 300}}
+	with := func(more ...at) []at { return slices.Concat(base, more) }
 	for name, c := range map[string]struct {
 		lines []at
-		want  []int
+		rise  float64
+		want  string
 	}{
-		"rare, beside noise":       {append(base[:2:2], at{"f", "rare", 12, 0.001}), []int{12}},
-		"rare, with the same text": {append(base[:2:2], at{"f", "a", 5, 0.001}), []int{5}},
-		"new, beside set-up":       {append(base[:2:2], at{"f", "untimed", 12, 2}, at{"f", "new", 13, 0.5}), []int{13}},
-		"new or renamed":           {[]at{{"g", "b", 20, 1}, {"h", "c", 30, 1}, base[1]}, []int{20, 30}},
-		"new, beside an edit":      {[]at{{"g", "b", 30, 1}, {"f", "c", 10, 0.5}, base[1]}, []int{10}},
-		"more on the same line":    {[]at{{"f", "a", 10, 2}, base[1]}, []int{10}},
+		"rare":                     {with(at{"f", "rare", 12, 0.001}), 0.001, "12 +0.001"},
+		"rare, with the same text": {with(at{"f", "a := one()", 5, 0.001}), 0.001, "5 +0.001"},
+		"rare, on an edited line":  {[]at{base[0], {"f", "for range 300 { add() }; rare()", 11, 300.001}}, 0.001, "11 +0.001"},
+		"more on the same line":    {[]at{{"f", "a := one()", 10, 2}, base[1]}, 1, "10 +1"},
+		"beside a moved line":      {[]at{{"g", "a := one()", 30, 1}, {"f", "new", 10, 0.5}, base[1]}, 0.5, "10 +0.5"},
+		"beside a rewritten line":  {[]at{{"g", "b", 30, 1}, {"f", "new", 10, 0.5}, base[1]}, 0.5, "10 +0.5"},
+		"new or rewritten":         {[]at{{"g", "b", 20, 1}, {"h", "c", 30, 1}, base[1]}, 1, "20 +1, 30 +1"},
+		"beside noise":             {with(at{"f", "new", 12, 1}, at{"f", "noise", 13, 0.01}), 1, "12 +1"},
+		"packed":                   {with(at{"f", "tiny", 12, 0.125}), 1, "12 +1"},
+		"beside a shifted block":   {with(at{"f", "new", 12, 1}, at{"f", "tiny", 13, 0.25}), 1, "12 +1"},
 	} {
-		d := Compare(rounds(noise, base...), rounds(noise, c.lines...), n)
-		var got []int
-		for _, s := range d.InAllocs {
-			got = append(got, s.Line)
+		var got []string
+		for _, s := range Compare(profileOf(base...), profileOf(c.lines...), Rise{PerOp: c.rise}) {
+			got = append(got, fmt.Sprintf("%d %+.3g", s.Line, s.PerOp.Allocs))
 		}
-		if !slices.Equal(got, c.want) {
-			t.Errorf("%s: lines %v, want %v", name, got, c.want)
+		if strings.Join(got, ", ") != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }
 
-func TestALineThatIsGoneIsNoSite(t *testing.T) {
-	if d := Compare(rounds(nil, at{"f", "stray", 10, -1.0 / n}), rounds(nil), n); d.InAllocs != nil {
-		t.Errorf("got %+v", d)
-	}
-}
+func TestBackgroundIsToldByTheWholeStack(t *testing.T) {
+	logging := Position{Function: "log", Source: "format()"}
+	heartbeat := Origin{Position: logging, stack: "log heartbeat", goroutine: "heartbeat"}
+	operation := Origin{Position: logging, stack: "log benchmark", goroutine: "benchmark"}
+	added := Origin{Position: Position{Source: "poll()"}, stack: "poller", goroutine: "poller"}
+	one := Amount{Allocs: 1}
 
-func TestSetUpCancelsOut(t *testing.T) {
-	setUp, op := Origin{Via: "set-up"}, Origin{Via: "op"}
-	r := NewRound(Run{Profile{setUp: {500, 4000}, op: {10, 80}}, Amount{510, 4080}},
-		Run{Profile{setUp: {500, 4000}, op: {20, 160}}, Amount{520, 4160}}, n)
-	if r.PerOp[setUp] != (Amount{}) || r.PerOp[op] != (Amount{0.001, 0.008}) || r.Timed != r.PerOp[op] {
-		t.Errorf("got %+v", r)
+	_, background := Backgrounds(Profile{heartbeat: one}, Profile{heartbeat: one, added: one})
+	if left := (Profile{heartbeat: one, operation: one, added: one}).Without(background); len(left) != 2 || left[heartbeat] == one {
+		t.Errorf("left %v", left)
+	}
+	if old, current := Backgrounds(Profile{}, Profile{added: one}); old != nil || current != nil {
+		t.Error("a goroutine that the change starts was taken for background")
 	}
 }

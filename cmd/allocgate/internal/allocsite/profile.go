@@ -1,7 +1,7 @@
 // Package allocsite finds the lines that allocate in each operation of a
 // benchmark.
 //
-// Two runs that record every allocation, of n and of 2n iterations, differ by
+// Two runs that record every allocation, of 1 and of n+1 iterations, differ by
 // exactly what n operations allocate. Set-up is in both, and cancels out.
 package allocsite
 
@@ -35,6 +35,15 @@ type Origin struct {
 	// AtLeast is set for blocks of 16 bytes. The runtime packs smaller objects
 	// into these, and the profile counts only the blocks.
 	AtLeast bool `json:"atLeast,omitempty"`
+
+	stack     string // every frame, with its line
+	goroutine string // the function of the outermost
+}
+
+// shown drops what a report does not tell apart.
+func (o Origin) shown() Origin {
+	o.stack, o.goroutine = "", ""
+	return o
 }
 
 // Amount is a number of allocations and their size.
@@ -67,23 +76,44 @@ func (p Profile) Since(earlier Profile) Profile {
 	return added
 }
 
+// PerOp divides a profile of n operations.
+func (p Profile) PerOp(n int) Profile {
+	divided := Profile{}
+	for o, a := range p {
+		divided[o] = Amount{a.Allocs / float64(n), a.Bytes / float64(n)}
+	}
+	return divided
+}
+
+// Total adds up a profile.
+func (p Profile) Total() (total Amount) {
+	for _, a := range p {
+		total = total.plus(a, 1)
+	}
+	return total
+}
+
 // Tree is a source tree, whose lines it remembers.
 type Tree struct {
 	Root string
 	// Trimmed maps the import paths that -trimpath writes in place of directories
 	// to those directories, relative to Root.
 	Trimmed map[string]string
-	lines   map[string][]string
-	stacks  map[Origin][]Position
+	// Replaced holds the files that a build took from elsewhere, relative to Root.
+	Replaced map[string][]byte
+
+	lines  map[string][]string
+	stacks map[Origin][]Position
 }
 
 // Stack returns the repository's lines on the way to an origin, innermost first.
-func (t *Tree) Stack(o Origin) []Position { return t.stacks[o] }
+func (t *Tree) Stack(o Origin) []Position { return t.stacks[o.shown()] }
 
 const packedBlock = 16
 
-// ReadProfile reads a memory profile that was recorded at rate 1.
-func (t *Tree) ReadProfile(r io.Reader) (Profile, error) {
+// ReadProfile reads a memory profile that was recorded at rate 1. To prove that, it
+// must hold an allocation by the function that is named.
+func (t *Tree) ReadProfile(r io.Reader, proof string) (Profile, error) {
 	p, err := profile.Parse(r)
 	if err != nil {
 		return nil, fmt.Errorf("reading the memory profile: %w", err)
@@ -95,18 +125,36 @@ func (t *Tree) ReadProfile(r io.Reader) (Profile, error) {
 	if objects < 0 || space < 0 {
 		return nil, errors.New("the memory profile has no allocation counts")
 	}
+	if !slices.ContainsFunc(p.Function, func(f *profile.Function) bool { return f.Name == proof }) {
+		return nil, errors.New("the memory profile lacks a known allocation, so it cannot be trusted with this Go")
+	}
 	if t.stacks == nil {
 		t.stacks, t.lines = map[Origin][]Position{}, map[string][]string{}
 	}
 	amounts := Profile{}
 	for _, s := range p.Sample {
 		if origin, stack := t.origin(s); origin.File != "" {
+			origin.stack, origin.goroutine = wholeStack(s)
 			origin.AtLeast = s.Value[space] == packedBlock*s.Value[objects]
 			amounts[origin] = amounts[origin].plus(Amount{float64(s.Value[objects]), float64(s.Value[space])}, 1)
-			t.stacks[origin] = stack
+			t.stacks[origin.shown()] = stack
 		}
 	}
 	return amounts, nil
+}
+
+// wholeStack leaves out the runtime's frames, which differ with the allocator's state.
+func wholeStack(s *profile.Sample) (stack, outermost string) {
+	var frames strings.Builder
+	for _, location := range s.Location {
+		for _, line := range location.Line {
+			if line.Function != nil && !isRuntime(line.Function.Name) {
+				outermost = line.Function.Name
+				fmt.Fprintln(&frames, outermost, line.Line)
+			}
+		}
+	}
+	return frames.String(), outermost
 }
 
 // origin returns no file for the runtime's and the test harness's own allocations.
@@ -154,8 +202,10 @@ func (t *Tree) position(line profile.Line) (p Position, inside bool) {
 		return p, strings.HasSuffix(p.File, "_test.go")
 	}
 	if t.lines[relative] == nil {
-		// A //line directive may name a file that is not there.
-		text, _ := os.ReadFile(filepath.Join(t.Root, relative))
+		text, replaced := t.Replaced[relative]
+		if !replaced {
+			text, _ = os.ReadFile(filepath.Join(t.Root, relative)) // A //line directive may name a file that is not there.
+		}
 		t.lines[relative] = strings.Split(string(text), "\n")
 	}
 	if lines := t.lines[relative]; 0 < p.Line && p.Line <= len(lines) {

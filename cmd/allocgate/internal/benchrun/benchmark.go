@@ -1,98 +1,94 @@
 package benchrun
 
 import (
+	"cmp"
 	"slices"
-	"time"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/harness"
 )
 
-// benchmark turns events into the gate's evidence.
+// benchmark turns the gate's steps into the harness's, and events into evidence.
 type benchmark struct {
 	gate.Counted
-	ids        both[string]
-	profiles   both[[]allocsite.Round]
-	background allocsite.Background
+	on         both[*leaf] // what is compared; nil where a side has nothing
+	own        *leaf       // in the working tree's own program
+	background both[allocsite.Background]
+	rise       allocsite.Rise // what a profile is to explain
 }
 
-func (b *benchmark) counts(side int) **gate.Counts { return both[**gate.Counts]{&b.Old, &b.New}[side] }
+func (b *benchmark) counts() both[*gate.Counts] { return both[*gate.Counts]{b.Old, b.New} }
 
-// stepsFor returns one step for each process. Each run of a round starts afresh, so
-// that what earlier runs left behind is the same in the short run and the long one.
-func (b *benchmark) stepsFor(next gate.Step) []step {
-	if next.Stage == gate.Recount {
-		return []step{{Kind: toRecount, N: next.N, Times: next.Times}}
+// runOn says what the sides compare.
+func (b *benchmark) runOn(old, current *leaf) {
+	b.on = both[*leaf]{old, current}
+	if old != nil {
+		b.Old = &gate.Counts{Pace: old.pace, Samples: map[gate.Stage]gate.Samples{}}
 	}
-	profile := next.Stage == gate.Profile
-	steps := slices.Repeat(round(next.N, profile), next.Times)
-	if pause := b.pauseFor(next); pause > 0 {
-		steps = append(steps, step{Kind: stoodStill, Time: pause, Profile: profile})
+	if current != nil {
+		b.New = &gate.Counts{Pace: current.pace, Samples: map[gate.Stage]gate.Samples{}}
 	}
-	return steps
 }
 
-func round(n int, profile bool) []step {
-	return []step{{Kind: ranShort, N: n, Profile: profile}, {Kind: ranLong, N: 2 * n, Profile: profile}}
-}
-
-// pauseFor returns how long a step watches the benchmark stand still. The first
-// profile waits longer than any run took, so that it sees each goroutine that
-// could have woken in one.
-func (b *benchmark) pauseFor(next gate.Step) time.Duration {
-	switch {
-	case next.Stage == gate.Confirm && b.New.Rounds == nil:
-		return 20 * time.Millisecond
-	case next.Stage == gate.Profile && b.New.Profiled == nil:
-		return min(max(2*b.New.Rounds[0].Long.Time, 100*time.Millisecond), 2*time.Second)
-	}
-	return 0
-}
-
-func (b *benchmark) record(stage gate.Stage, results both[events]) {
-	if stage == gate.Profile {
-		b.recordProfiles(results)
-		return
-	}
-	for i, all := range results {
-		counts := *b.counts(i)
-		if counts == nil {
-			continue
+// stepsFor returns one step for each process.
+func (b *benchmark) stepsFor(next gate.Step) []harness.GateStep {
+	type runs = []harness.GateRun
+	step := harness.GateStep{Natural: next.Natural}
+	short, long := harness.GateRun{Lead: 1}, harness.GateRun{Lead: 1, N: next.N}
+	switch next.Stage {
+	case gate.Count:
+		step.Runs = slices.Concat(runs{short}, slices.Repeat(runs{long}, next.Times), runs{short})
+	case gate.Reach:
+		step.Runs = runs{short, long}
+	case gate.Still:
+		step.Runs = runs{{Lead: 1, Discard: true}, {Still: next.Pause}}
+	case gate.Profile:
+		step.Runs = profiled(next.N)
+	case gate.Confirm, gate.ConfirmReach:
+		// What a run allocates only as it warms up is in the short run too, and cancels out.
+		lead := max(next.N/8, 1)
+		step.Runs = runs{{Lead: lead, Profile: b.Background}, {Lead: lead, N: next.N, Profile: b.Background}}
+		if lead > 1 { // And what the process allocates as it warms up is in neither.
+			step.Runs = slices.Insert(step.Runs, 0, harness.GateRun{Lead: lead, Discard: true})
 		}
-		for _, e := range all {
-			switch e.Kind {
-			case ranOnce:
-				counts.Once, counts.Runs, counts.Recounted = e.run(), nil, stage == gate.Recount
-			case ranCounted:
-				counts.Runs = append(counts.Runs, e.run())
-			case ranShort:
-				counts.Rounds = append(counts.Rounds, gate.Round{Short: e.run()})
-			case ranLong:
-				counts.Rounds[len(counts.Rounds)-1].Long = e.run()
-			case stoodStill:
-				counts.IdleAllocs = e.Allocs
+		return slices.Repeat([]harness.GateStep{step}, next.Times)
+	}
+	return []harness.GateStep{step}
+}
+
+func profiled(n int) []harness.GateRun {
+	return []harness.GateRun{{Lead: 1, Profile: true}, {Lead: 1, N: n, Profile: true}}
+}
+
+func (b *benchmark) record(step gate.Step, results both[events]) {
+	switch step.Stage {
+	case gate.Still:
+		still := func(side int) allocsite.Profile {
+			return append(results[side].ofKind(harness.GateStoodStill), event{})[0].allocated
+		}
+		b.background[base], b.background[head] = allocsite.Backgrounds(still(base), still(head))
+		b.Paused, b.Background = step.Pause, b.background[head] != nil
+	case gate.Profile:
+		var profiles both[allocsite.Profile]
+		var totals both[allocsite.Amount]
+		for i, all := range results {
+			profiles[i] = all.profilePerOp().Without(b.background[i])
+			totals[i] = all.addTo(gate.Samples{}, b.background[i]).PerOp()
+		}
+		b.Lines = gate.Lines{
+			ProfiledN: step.N, Sites: allocsite.Compare(profiles[base], profiles[head], b.rise),
+			Rise: allocsite.Amount{Allocs: totals[head].Allocs - totals[base].Allocs, Bytes: totals[head].Bytes - totals[base].Bytes},
+		}
+	default:
+		for i, counts := range b.counts() {
+			if counts.Samples[step.Stage].N() != step.N {
+				delete(counts.Samples, step.Stage)
 			}
+			counts.Samples[step.Stage] = results[i].addTo(counts.Samples[step.Stage], b.background[i])
 		}
 	}
 }
 
-func (b *benchmark) recordProfiles(results both[events]) {
-	oldIdle, newIdle := results[base].ofKind(stoodStill), results[head].ofKind(stoodStill)
-	if oldIdle != nil && newIdle != nil {
-		b.background = allocsite.SharedBackground(oldIdle[0].allocated, newIdle[0].allocated)
-	}
-	n := results[head].ofKind(ranShort)[0].N
-	for i, all := range results {
-		counts := *b.counts(i)
-		if counts.ProfiledN != n {
-			counts.ProfiledN, counts.Profiled, b.profiles[i] = n, nil, nil
-		}
-		counts.Background = len(b.background) > 0
-		for _, round := range all.profiledRounds() {
-			foreground := round.Without(b.background)
-			counts.Profiled = append(counts.Profiled, gate.Profiled{Total: round.Timed, Foreground: foreground.Timed})
-			b.profiles[i] = append(b.profiles[i], foreground)
-		}
-	}
-	b.Sites = allocsite.Compare(b.profiles[base], b.profiles[head], n)
-}
+// countedN returns the operations in one of its samples.
+func (b *benchmark) countedN() int { return cmp.Or(b.New.Samples[gate.Count].N(), 1) }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/acceptfile"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/exercised"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gitref"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/proc"
@@ -22,13 +23,15 @@ type Options struct {
 	Packages   []string
 	AllModules bool
 	Bench      string
-	Benchtime  time.Duration // the least length of a run, in time
-	Iterations int           // and in operations
-	Count      int
-	Timeout    time.Duration // of one process, or 0
-	Build      Build
-	Policy     gate.Policy
-	Progress   func(string) // may be called from several goroutines
+	Effort     gate.Effort
+	// NamingBudget is about how long each side may be profiled, to name lines.
+	NamingBudget time.Duration
+	Timeout      time.Duration // of one process, or 0
+	Build        Build
+	Policy       gate.Policy
+	Progress     func(string) // may be called from several goroutines
+	// Decided is called once the verdict can be given, before any lines are named.
+	Decided func(Result)
 }
 
 // Result is the evidence, and what else the report needs.
@@ -37,6 +40,9 @@ type Result struct {
 	Accepted []gate.Acceptance // the lines that the base lacks
 	Base     gitref.Base
 	Notes    []string
+	// OldGo and NewGo are the versions that built the sides.
+	OldGo, NewGo string
+	Changed      []*exercised.Part
 }
 
 type runner struct {
@@ -46,6 +52,7 @@ type runner struct {
 	modCache  string
 	files     []string // of either side, relative to the top
 	changed   []string
+	added     []string // the part of changed that the base lacks
 
 	modules       int
 	listedModules map[string]bool
@@ -76,8 +83,18 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 		if err := r.findPackages(ctx, repo.Prefix); err != nil {
 			return err
 		}
-		result.Evidence, err = r.gather(ctx)
-		return err
+		result.OldGo, result.NewGo = strings.Join(r.sides[base].goVersions, ", "), strings.Join(r.sides[head].goVersions, ", ")
+		if result.Evidence, err = r.gather(ctx); err != nil {
+			return err
+		}
+		r.Decided(result)
+		r.nameLines(ctx)
+		for _, p := range r.pairs {
+			p.explain(ctx)
+			p.measureEdits(ctx)
+		}
+		result.Changed = r.changedParts(ctx)
+		return nil
 	})
 	if result.Base.Note != "" {
 		result.Notes = []string{result.Base.Note}
@@ -108,15 +125,23 @@ func (r *runner) prepare(ctx context.Context, repo gitref.Repository, commit git
 	r.sides[base].flags, r.sides[head].flags = flags, flags
 
 	r.Progress(fmt.Sprintf("copying %s (%.12s)", r.sides[base].name, commit.Commit))
-	copied, err := repo.Export(ctx, commit.Commit, r.sides[base].tree.Root, filepath.Join(scratch, "index"))
+	copied, err := repo.Export(ctx, commit.Commit, r.sides[base].tree.Root, filepath.Join(scratch, "git"))
 	if err != nil {
 		return err
 	}
 	if repo.Sparse(ctx) {
 		r.addGap("files outside the sparse checkout", "they are left out on both sides")
 	}
-	if r.changed, err = copied.Changed(ctx); err != nil {
+	edited, added, err := copied.Changed(ctx)
+	if err != nil {
 		return err
+	}
+	r.changed, r.added, r.notes = slices.Concat(edited, added), added, copied.Notes
+	// A report or a log that the CI job has just written is no change.
+	isInput := func(file string) bool { return strings.HasSuffix(file, ".go") || isTestData(file) }
+	if r.Base == "" && len(edited) == 0 && !slices.ContainsFunc(added, isInput) && repo.IsHead(ctx, commit) {
+		return fmt.Errorf("the base, %s, is HEAD itself and the tree is clean, so there is no change to judge; "+
+			"give -base, such as -base HEAD^ for the last commit", commit.Ref)
 	}
 	r.files = slices.Concat(copied.Files, r.changed)
 	for _, s := range r.sides {
@@ -133,15 +158,14 @@ func (r *runner) gather(ctx context.Context) (e gate.Evidence, err error) {
 		if err := p.gather(ctx); err != nil {
 			return e, err
 		}
-		p.explain(ctx)
 		for _, b := range p.benchmarks {
 			e.Counted = append(e.Counted, &b.Counted)
 		}
 	}
 	e.Gaps = r.gaps
-	if slices.ContainsFunc(e.Counted, func(c *gate.Counted) bool { return !c.SameInputs }) {
+	if slices.ContainsFunc(e.Counted, func(c *gate.Counted) bool { return c.New != nil && c.New.Samples[gate.Reach].N() > 0 }) {
 		r.notes = append(r.notes, fmt.Sprintf("A rise that starts more than about %v into a run is not seen; "+
-			"-benchtime looks further.", max(r.reach(), r.countingStep().Time)))
+			"-benchtime looks further.", r.Effort.Reach()))
 	}
 	if e.Counted == nil && e.Gaps == nil {
 		return e, fmt.Errorf("no benchmark matches -bench %q in %s, so nothing can be gated",

@@ -1,16 +1,69 @@
 package benchrun
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
-	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/cause"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 )
+
+// nameLines profiles the benchmarks that rose, the cheapest first, for as long as the
+// budget lasts. One change usually moves many benchmarks, and any of them shows its lines.
+func (r *runner) nameLines(ctx context.Context) {
+	type request struct {
+		*pair
+		*benchmark
+		gate.Naming
+	}
+	start, someNamed := time.Now(), false
+	ctx, cancel := context.WithTimeoutCause(ctx, firstNamingFactor*r.NamingBudget, fmt.Errorf("%w to keep within -profile-time", errStopped))
+	defer cancel()
+	for {
+		left := r.NamingBudget - time.Since(start)
+		var requests []request
+		for _, p := range r.pairs {
+			for _, b := range p.benchmarks {
+				someNamed = someNamed || b.Lines.Sites != nil
+				if naming, wanted := gate.NextNaming(&b.Counted, r.Policy); wanted {
+					requests = append(requests, request{p, b, naming})
+				}
+			}
+		}
+		if requests == nil {
+			return
+		}
+		slices.SortStableFunc(requests, func(a, b request) int { return cmp.Compare(a.Cost, b.Cost) })
+		steps := map[*pair]map[*benchmark]gate.Step{}
+		for i, q := range requests {
+			if onlyHope := i == 0 && !someNamed && q.Cost <= firstNamingFactor*r.NamingBudget; q.Cost > left && !onlyHope {
+				q.Lines.OverBudget = true
+				continue
+			}
+			if steps[q.pair] == nil {
+				steps[q.pair] = map[*benchmark]gate.Step{}
+			}
+			left, q.rise, steps[q.pair][q.benchmark] = left-q.Cost, q.Rise, q.Step
+		}
+		for p, wanted := range steps {
+			if err := p.take(ctx, wanted); err != nil {
+				r.notes = append(r.notes, "The allocating lines were not found: "+err.Error())
+				return
+			}
+		}
+	}
+}
+
+// Until one benchmark has its lines, a profile may take this many budgets. None takes more.
+const firstNamingFactor = 10
 
 // mostExplained is as many sites of one benchmark as a report shows.
 const mostExplained = 10
@@ -18,15 +71,19 @@ const mostExplained = 10
 // explain gives each risen line that did not itself change the changed lines behind it.
 func (p *pair) explain(ctx context.Context) {
 	finder := sync.OnceValue(func() *cause.Finder {
-		current := p.packages[head]
-		changes := cause.Diff(ctx, p.sides[base].tree.Root, current.tree.Root, current.ownSources(p.changed))
+		current := p.own[head]
+		sources := current.ownSources(p.changed)
+		if !slices.ContainsFunc(p.benchmarks, func(b *benchmark) bool { return b.Edit != nil && b.Edit.Ran == gate.OwnVersions }) {
+			// Both sides ran the same tests.
+			sources = slices.DeleteFunc(sources, func(file string) bool { return strings.HasSuffix(file, "_test.go") })
+		}
+		changes := cause.Diff(ctx, p.sides[base].tree.Root, current.tree.Root, sources)
 		return cause.NewFinder(current.tree.Root, changes, func() []cause.Escape { return current.escapes(ctx) })
 	})
 	for _, b := range p.benchmarks {
-		for _, sites := range [][]allocsite.Site{b.Sites.InAllocs, b.Sites.InBytes} {
-			for i := range sites[:min(len(sites), mostExplained)] {
-				sites[i].Causes = finder().Behind(p.sides[head].tree.Stack(sites[i].Origin))
-			}
+		sites := b.Lines.Sites
+		for i := range sites[:min(len(sites), mostExplained)] {
+			sites[i].Causes = finder().Behind(b.on[head].sources.Stack(sites[i].Origin))
 		}
 	}
 }
@@ -45,7 +102,7 @@ func (p *testPackage) ownSources(files []string) []string {
 }
 
 // escapes asks the compiler why values escape, in the repository's own packages.
-func (p *testPackage) escapes(ctx context.Context) []cause.Escape {
+func (p *program) escapes(ctx context.Context) []cause.Escape {
 	var flags []string
 	for _, dep := range p.deps {
 		if _, own := under(p.tree.Root, dep.Dir); own {

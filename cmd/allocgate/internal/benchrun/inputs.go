@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/harness"
 )
 
 // A package is not counted if nothing that it is built from or reads has changed.
@@ -19,8 +21,10 @@ var prose = regexp.MustCompile(
 		`|^docs?/.*\.(txt|png|jpg|gif|svg)$|^\.github/|^\.allocgate-accept$`)
 
 func mayBeData(file string) bool {
-	return strings.Contains("/"+file, "/testdata/") || path.Ext(file) != ".go" && !prose.MatchString(file)
+	return isTestData(file) || path.Ext(file) != ".go" && !prose.MatchString(file)
 }
+
+func isTestData(file string) bool { return strings.Contains("/"+file, "/testdata/") }
 
 // sameSources reports whether both sides build the same binary, and no data changed.
 func (p *pair) sameSources() bool {
@@ -54,7 +58,7 @@ func (p *pair) touchedAChange(all events) bool {
 			affected[file] = true
 		}
 	}
-	return slices.ContainsFunc(all.ofKind(touchedFile), func(e event) bool {
+	return slices.ContainsFunc(all.ofKind(harness.GateTouchedFile), func(e event) bool {
 		file, inside := under(p.sides[head].checkout, realPath(e.Text))
 		return inside && affected[filepath.ToSlash(file)]
 	})

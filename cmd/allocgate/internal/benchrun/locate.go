@@ -11,6 +11,7 @@ import (
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/harness"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/proc"
 )
 
@@ -43,7 +44,7 @@ func Locate(ctx context.Context, o Options, wanted []*benchlog.Benchmark) (Locat
 		}
 		for _, p := range found.packages {
 			o.Progress("profiling " + p.ImportPath)
-			if err := p.locate(ctx, o, byPackage[p.ImportPath], sites); err != nil {
+			if err := p.newProgram().locate(ctx, o, byPackage[p.ImportPath], sites); err != nil {
 				return err
 			}
 		}
@@ -56,30 +57,27 @@ func Locate(ctx context.Context, o Options, wanted []*benchlog.Benchmark) (Locat
 	})
 }
 
-func (p *testPackage) locate(ctx context.Context, o Options, wanted []*benchlog.Benchmark, sites Located) error {
+func (p *program) locate(ctx context.Context, o Options, wanted []*benchlog.Benchmark, sites Located) error {
 	if err := p.build(ctx); err != nil {
 		return err
 	}
 	o.Bench = "."
-	var all events
-	for half := range 2 {
-		todo := plan{Steps: map[string]step{}}
-		for _, b := range wanted {
-			for _, id := range possibleIDs(b.Name) {
-				todo.Steps[id] = round(locatingN(b), true)[half]
-			}
+	todo := harness.GatePlan{Steps: map[string]harness.GateStep{}}
+	for _, b := range wanted {
+		for _, id := range possibleIDs(b.Name) {
+			todo.Steps[id] = harness.GateStep{Runs: profiled(locatingN(b))}
 		}
-		some, err := p.execute(ctx, o, todo)
-		if err != nil {
-			return err
-		}
-		all = append(all, some...)
+	}
+	all, err := p.execute(ctx, o, todo)
+	if err != nil {
+		return err
 	}
 	byID := all.byID()
 	for _, b := range wanted {
 		for _, id := range possibleIDs(b.Name) {
-			if rounds := byID[id].profiledRounds(); rounds != nil {
-				sites[b] = allocsite.Sites(rounds[0], locatingN(b))
+			if byID[id].ofKind(harness.GateRanLong) != nil {
+				const fewest = 4 // A line that allocates less often may only be warming up.
+				sites[b] = allocsite.Sites(byID[id].profilePerOp(), min(fewest/float64(locatingN(b)), 1))
 			}
 		}
 	}
@@ -93,7 +91,7 @@ func possibleIDs(name string) []string {
 	if !strings.HasPrefix(name, bare+"-") {
 		bare = name
 	}
-	return []string{bare, externalPrefix + bare, name, externalPrefix + name}
+	return []string{bare, harness.GateExternal + bare, name, harness.GateExternal + name}
 }
 
 // locatingN returns how many operations can be recorded in about half a second.

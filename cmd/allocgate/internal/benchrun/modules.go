@@ -2,6 +2,7 @@ package benchrun
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -82,6 +83,7 @@ func (r *runner) reaches(start, path, file string) bool {
 
 func (r *runner) listModule(ctx context.Context, m module) error {
 	var found both[listing]
+	var unlisted error
 	r.modules++
 	err := onBothSides(func(i int) error {
 		s := r.sides[i]
@@ -100,12 +102,16 @@ func (r *runner) listModule(ctx context.Context, m module) error {
 		if err == nil {
 			found[i], err = b.list(ctx, m.patterns)
 		}
+		if i == base && errors.Is(err, errUnlisted) { // The change may be its repair.
+			found[i], unlisted = listing{}, err
+			return nil
+		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	r.pairPackages(found)
+	r.pairPackages(found, unlisted)
 	for _, l := range found[head].all {
 		if l.Module != nil {
 			dir, _ := under(r.sides[head].tree.Root, l.Module.Dir)
@@ -118,12 +124,12 @@ func (r *runner) listModule(ctx context.Context, m module) error {
 	return nil
 }
 
-func (r *runner) pairPackages(found both[listing]) {
+func (r *runner) pairPackages(found both[listing], unlisted error) {
 	byKey := map[string]*pair{}
 	for i, side := range found {
 		for _, p := range side.packages {
 			if byKey[p.key()] == nil {
-				byKey[p.key()] = &pair{runner: r}
+				byKey[p.key()] = &pair{runner: r, baseListing: found[base], unlisted: unlisted}
 				r.pairs = append(r.pairs, byKey[p.key()])
 			}
 			byKey[p.key()].packages[i] = p

@@ -1,51 +1,48 @@
 package benchrun
 
 import (
-	"embed"
+	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
+
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/harness"
 )
 
-// go test divides a benchmark's allocations by its iterations, and prints only the
-// rounded result. A profile cannot stand in for the total: it is slow, misses
-// packed objects, and includes what runs while the timer is stopped. So binaries
-// are built with an overlay that adds the harness to package testing.
+// overlaid is the text that a build sees in place of files, by path. nil hides a file.
+type overlaid map[string][]byte
 
-//go:embed _harness/*.go
-var harness embed.FS
-
-// The harness has methods of these names, which call the originals under the new ones.
-var renamed = map[string]string{"run1": "plainRun1", "run": "plainRun", "ResetTimer": "plainResetTimer"}
-
-// writeOverlay returns the build flag for the overlay. No file of the toolchain is changed.
-func writeOverlay(goroot, scratch string) (flag string, err error) {
+// harnessFor returns what puts the harness into a toolchain's package testing.
+func harnessFor(goroot string) (overlaid, error) {
 	dir := filepath.Join(goroot, "src", "testing")
 	source, err := os.ReadFile(filepath.Join(dir, "benchmark.go"))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	for name, plain := range renamed {
-		method := regexp.MustCompile(`(?m)^(func \(\w+ \*B\) )` + name + `\(`)
-		if !method.Match(source) {
-			return "", fmt.Errorf("this Go version is not supported, as testing.B lacks %s; use allocgate compare",
-				name)
-		}
-		source = method.ReplaceAll(source, []byte("${1}"+plain+"("))
+	byName, err := harness.Files(source)
+	files := overlaid{}
+	for name, text := range byName {
+		files[filepath.Join(dir, name)] = text
 	}
+	return files, err
+}
+
+// writeOverlay returns the build flag for an overlay that it keeps in dir. No file of
+// the toolchain or of the repository is changed.
+func writeOverlay(dir string, layers ...overlaid) (flag string, err error) {
+	err = os.MkdirAll(dir, 0o700)
 	write := func(name string, content []byte) string {
-		path := filepath.Join(scratch, name)
-		err = errors.Join(err, os.WriteFile(path, content, 0o600))
+		path := filepath.Join(dir, name)
+		err = cmp.Or(err, os.WriteFile(path, content, 0o600))
 		return path
 	}
-	replace := map[string]string{filepath.Join(dir, "benchmark.go"): write("benchmark.go.txt", source)}
-	files, _ := harness.ReadDir("_harness") // Embedded files can always be read.
-	for _, file := range files {
-		source, _ := harness.ReadFile("_harness/" + file.Name())
-		replace[filepath.Join(dir, "allocgate_"+file.Name())] = write(file.Name()+".txt", source)
+	replace := map[string]string{}
+	for _, files := range layers {
+		for path, text := range files {
+			if replace[path] = ""; text != nil {
+				replace[path] = write(filepath.Base(path), text) // The compiler's errors name this file.
+			}
+		}
 	}
 	overlay, _ := json.Marshal(map[string]map[string]string{"Replace": replace}) // Strings always marshal.
 	flag = "-overlay=" + write("overlay.json", overlay)

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -42,11 +42,11 @@ type testPackage struct {
 	*listed
 	internal, external []string  // the benchmark functions in p and in p_test
 	deps               []*listed // all in its test binary, but for the standard library
-	binary             string
 }
 
 // listing is what some patterns name.
 type listing struct {
+	builder  *builder
 	all      []*listed
 	packages []*testPackage
 }
@@ -55,7 +55,7 @@ func (b *builder) goList(ctx context.Context, args ...string) ([]*listed, error)
 	args = slices.Concat([]string{"list", "-e", "-json=" + listedFields}, b.flags.build, args)
 	out, err := b.goTool.Output(ctx, args...)
 	if err != nil {
-		return nil, b.doesNotBuild(fmt.Errorf("go list: %w", err))
+		return nil, b.doesNotBuild(fmt.Errorf("%w: %w", errUnlisted, err))
 	}
 	var all []*listed
 	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
@@ -70,6 +70,7 @@ func (b *builder) goList(ctx context.Context, args ...string) ([]*listed, error)
 // list finds the packages that have benchmarks. A pattern that names nothing is no
 // error in the base, which may predate a package.
 func (b *builder) list(ctx context.Context, patterns []string) (found listing, err error) {
+	found.builder = b
 	args := []string{"-find", "--"}
 	for _, pattern := range patterns {
 		args = append(args, b.own(pattern))
@@ -77,8 +78,8 @@ func (b *builder) list(ctx context.Context, patterns []string) (found listing, e
 	if found.all, err = b.goList(ctx, args...); err != nil {
 		return found, err
 	}
-	for i, l := range found.all {
-		p := &testPackage{builder: b, listed: l, binary: filepath.Join(b.work, strconv.Itoa(i)+".test.exe")}
+	for _, l := range found.all {
+		p := &testPackage{builder: b, listed: l}
 		p.internal, p.external = benchmarksIn(l.Dir, l.TestGoFiles...), benchmarksIn(l.Dir, l.XTestGoFiles...)
 		switch {
 		case len(p.internal)+len(p.external) > 0:
@@ -111,21 +112,13 @@ func (b *builder) findDeps(ctx context.Context, packages []*testPackage) error {
 	if len(packages) == 0 {
 		return nil
 	}
-	args := []string{"-deps", "-test", "--"}
+	args := []string{"--"}
 	for _, p := range packages {
 		args = append(args, p.ImportPath)
 	}
-	all, err := b.goList(ctx, args...)
+	byPath, err := b.goListDeps(ctx, args...)
 	if err != nil {
 		return err
-	}
-	byPath := map[string]*listed{}
-	for _, l := range all {
-		byPath[l.ImportPath] = l
-		if err := b.checkNotFromWorkingTree(l); err != nil {
-			return err
-		}
-		b.noteTrimmedPath(l)
 	}
 	for _, p := range packages {
 		testMain := byPath[p.ImportPath+".test"]
@@ -140,6 +133,26 @@ func (b *builder) findDeps(ctx context.Context, packages []*testPackage) error {
 	}
 	return nil
 }
+
+// goListDeps lists all that some test binaries are built from, by import path.
+func (b *builder) goListDeps(ctx context.Context, args ...string) (map[string]*listed, error) {
+	all, err := b.goList(ctx, append([]string{"-deps", "-test"}, args...)...)
+	if err != nil {
+		return nil, err
+	}
+	byPath := map[string]*listed{}
+	for _, l := range all {
+		byPath[l.ImportPath] = l
+		if err := b.checkNotFromWorkingTree(l); err != nil {
+			return nil, err
+		}
+		b.noteTrimmedPath(l)
+	}
+	return byPath, nil
+}
+
+// errUnlisted marks a side whose module the go command cannot read.
+var errUnlisted = errors.New("go list")
 
 // checkNotFromWorkingTree keeps the base from sharing code with the change, which
 // would make any rise in that code pass.

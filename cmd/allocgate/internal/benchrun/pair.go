@@ -6,49 +6,82 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/harness"
 )
 
-// pair is one package on both sides. A side that lacks it has nil.
+// pair is one package on both sides. A side that has no benchmark in it has nil.
 type pair struct {
 	*runner
-	packages   both[*testPackage]
-	benchmarks []*benchmark
+	packages    both[*testPackage]
+	own         both[*program] // each side with its own tests
+	baseListing listing
+	unlisted    error // why the base's module could not be read
+	benchmarks  []*benchmark
+	edits       []edit
 	// careful runs the sides in turn, and every benchmark at least once. Some need a
 	// port or a file to themselves, or what an earlier benchmark leaves behind.
 	careful bool
 }
 
+// edit is the old and the new version of a benchmark, on the same code.
+type edit struct {
+	of       *benchmark
+	versions both[*leaf]
+}
+
 // newest returns the working tree's package, or else the base's.
 func (p *pair) newest() *testPackage { return cmp.Or(p.packages[head], p.packages[base]) }
 
-// gather takes measurements until the gate wants no more.
+// gather takes measurements until the verdict needs no more.
 func (p *pair) gather(ctx context.Context) error {
+	for i, pkg := range p.packages {
+		if pkg != nil {
+			p.own[i] = pkg.newProgram()
+		}
+	}
 	if done, err := p.gatherIfUnchanged(ctx); done || err != nil {
 		return err
 	}
-	if err := p.count(ctx); err != nil {
+	if err := p.match(ctx); err != nil {
 		return err
 	}
-	for {
+	for told := 0; ; {
 		steps := map[*benchmark]gate.Step{}
 		for _, b := range p.benchmarks {
-			if next := gate.Next(&b.Counted, p.Policy); next.Stage != gate.Done {
+			if next := gate.Next(&b.Counted, p.Policy, p.Effort); next.Stage != gate.Done {
 				steps[b] = next
 			}
 		}
 		if len(steps) == 0 {
 			return nil
 		}
-		p.Progress(fmt.Sprintf("  measuring %d of %d benchmark(s) again", len(steps), len(p.benchmarks)))
-		if err := p.take(ctx, steps); err != nil {
+		if len(steps) != told {
+			told = len(steps)
+			p.Progress(fmt.Sprintf("  measuring %d of %d benchmark(s)", told, len(p.benchmarks)))
+		}
+		if err := p.take(ctx, steps); err != nil && (ctx.Err() != nil || !p.setAsideInBase(err)) {
 			return err
 		}
 	}
+}
+
+// setAsideInBase reports whether an error was that of a benchmark on the base, which
+// fails only in a longer run. The change may be its repair.
+func (p *pair) setAsideInBase(err error) (done bool) {
+	f, ok := errors.AsType[*failure](err)
+	if !ok || f.program.name == workingTree || !f.program.setAside(err) {
+		return false
+	}
+	for _, b := range p.benchmarks {
+		if old := b.on[base]; old != nil && old.failureOf(old.id) != nil {
+			b.on[base], b.Old, b.BaseFails = nil, nil, old.failureOf(old.id).Error()
+		}
+	}
+	p.benchmarks = slices.DeleteFunc(p.benchmarks, func(b *benchmark) bool { return b.Old == nil && b.New == nil })
+	return true
 }
 
 // gatherIfUnchanged runs one iteration of each benchmark of an unchanged package,
@@ -57,94 +90,86 @@ func (p *pair) gatherIfUnchanged(ctx context.Context) (unchanged bool, err error
 	if !p.sameSources() {
 		return false, nil
 	}
-	if err := p.packages[head].build(ctx); err != nil {
+	current := p.own[head]
+	if err := current.build(ctx); err != nil {
 		return false, err
 	}
-	all, err := p.packages[head].execute(ctx, p.Options, plan{Others: &step{}, LogFiles: true})
+	all, err := current.execute(ctx, p.Options, harness.GatePlan{Others: &harness.GateStep{}, LogFiles: true})
 	if err != nil || p.touchedAChange(all) {
 		return false, err
 	}
-	p.discover(both[events]{all, all})
-	for _, b := range p.benchmarks {
+	current.noteBenchmarks(all)
+	for _, l := range current.leaves {
+		b := p.add(l)
+		b.runOn(l, l)
 		b.SameInputs = true
 	}
+	p.noteGaps()
 	return true, nil
 }
 
-// count takes the first stage, which also finds the benchmarks.
-func (p *pair) count(ctx context.Context) error {
-	err := onBothSides(func(i int) error {
-		if p.packages[i] == nil {
-			return nil
-		}
-		return p.packages[i].build(ctx)
-	})
-	if err != nil {
-		return err
+// measureEdits finds what each edit to a benchmark did to its count. That decides nothing.
+func (p *pair) measureEdits(ctx context.Context) {
+	steps, edits := map[*benchmark]gate.Step{}, map[*benchmark]*gate.Edit{}
+	for _, e := range p.edits {
+		b := new(benchmark)
+		b.runOn(e.versions[base], e.versions[head])
+		n := min(10*time.Millisecond/max(b.Old.Pace, b.New.Pace, 1), 1000)
+		steps[b], edits[b] = gate.Step{Stage: gate.Count, N: max(int(n), 1), Times: 2}, e.of.Edit
 	}
-	first := p.countingStep()
-	results, err := p.execute(ctx, both[plan]{{Others: first}, {Others: first}})
-	if err != nil {
-		return err
+	if p.take(ctx, steps) != nil {
+		return
 	}
-	p.discover(results)
-	byID := both[map[string]events]{results[base].byID(), results[head].byID()}
-	for _, b := range p.benchmarks {
-		b.record(gate.Count, both[events]{byID[base][b.ids[base]], byID[head][b.ids[head]]})
-	}
-	return nil
-}
-
-func (o Options) countingStep() *step {
-	// A longer run of a quick operation costs nothing, and drowns the runtime's strays.
-	const shortestRun = 10 * time.Millisecond
-	return &step{
-		Kind: toCount, N: o.Iterations, Time: max(o.Benchtime, shortestRun), Reach: o.reach(), Times: max(o.Count, 2),
+	for b, e := range edits {
+		e.Old, e.New = new(b.Old.Samples[gate.Count].PerOp()), new(b.New.Samples[gate.Count].PerOp())
 	}
 }
 
-// reach is how far into a benchmark the gate looks for a rise that starts late.
-func (o Options) reach() time.Duration { return max(min(10*o.Benchtime, time.Second), o.Benchtime) }
-
-// take shares processes among the benchmarks: the first runs each one's first step.
+// take shares processes among the benchmarks that are in the same two programs: the
+// first process runs each one's first step.
 func (p *pair) take(ctx context.Context, wanted map[*benchmark]gate.Step) error {
-	var processes []both[plan]
+	processes := map[both[*program]][]both[harness.GatePlan]{}
 	for b, next := range wanted {
-		for n, s := range b.stepsFor(next) {
-			if n == len(processes) {
-				processes = append(processes, both[plan]{{Steps: map[string]step{}}, {Steps: map[string]step{}}})
+		in := both[*program]{b.on[base].program, b.on[head].program}
+		for n, step := range b.stepsFor(next) {
+			if n == len(processes[in]) {
+				type steps = map[string]harness.GateStep
+				processes[in] = append(processes[in], both[harness.GatePlan]{{Steps: steps{}}, {Steps: steps{}}})
 			}
-			processes[n][base].Steps[b.ids[base]], processes[n][head].Steps[b.ids[head]] = s, s
+			for i, l := range b.on {
+				processes[in][n][i].Steps[l.id] = step
+			}
 		}
 	}
-	var all both[events]
-	for _, plans := range processes {
-		results, err := p.execute(ctx, plans)
-		if err != nil {
-			return err
+	all := map[both[*program]]both[map[string]events]{}
+	for in, plans := range processes {
+		var results both[events]
+		for _, plan := range plans {
+			more, err := p.execute(ctx, in, plan)
+			if err != nil {
+				return err
+			}
+			results = both[events]{append(results[base], more[base]...), append(results[head], more[head]...)}
 		}
-		all = both[events]{append(all[base], results[base]...), append(all[head], results[head]...)}
+		all[in] = both[map[string]events]{results[base].byID(), results[head].byID()}
 	}
-	byID := both[map[string]events]{all[base].byID(), all[head].byID()}
 	for b, next := range wanted {
-		b.record(next.Stage, both[events]{byID[base][b.ids[base]], byID[head][b.ids[head]]})
+		byID := all[both[*program]{b.on[base].program, b.on[head].program}]
+		b.record(next, both[events]{byID[base][b.on[base].id], byID[head][b.on[head].id]})
 	}
 	return nil
 }
 
 // execute runs both sides at once, since counts do not depend on time.
-func (p *pair) execute(ctx context.Context, plans both[plan]) (results both[events], err error) {
+func (p *pair) execute(ctx context.Context, in both[*program], plans both[harness.GatePlan]) (results both[events], err error) {
 	run := func(i int) (err error) {
-		if p.packages[i] == nil {
-			return nil
-		}
 		if p.careful {
-			plans[i].Others = cmp.Or(plans[i].Others, &step{})
+			plans[i].Others = &harness.GateStep{}
 		}
-		if results[i], err = p.packages[i].execute(ctx, p.Options, plans[i]); err != nil {
+		if results[i], err = in[i].execute(ctx, p.Options, plans[i]); err != nil {
 			return err
 		}
-		return p.packages[i].checkAllRan(plans[i], results[i])
+		return in[i].checkAllRan(plans[i], results[i])
 	}
 	if !p.careful {
 		err = onBothSides(run)
@@ -152,8 +177,12 @@ func (p *pair) execute(ctx context.Context, plans both[plan]) (results both[even
 			return results, err
 		}
 		p.careful = true
-		p.notes = append(p.notes, "The benchmarks of "+p.newest().ImportPath+
-			" failed when run apart, or on both sides at once, so the sides ran them all in turn.")
+		defer func() {
+			if p.careful = err == nil; p.careful {
+				p.notes = append(p.notes, "The benchmarks of "+p.newest().ImportPath+
+					" failed when run apart, or on both sides at once, so the sides ran them all in turn.")
+			}
+		}()
 	}
 	if err = run(head); err == nil {
 		err = run(base)
@@ -161,8 +190,8 @@ func (p *pair) execute(ctx context.Context, plans both[plan]) (results both[even
 	return results, err
 }
 
-func (p *testPackage) checkAllRan(todo plan, all events) error {
-	done := all.ofKind(endedLeaf).byID()
+func (p *program) checkAllRan(todo harness.GatePlan, all events) error {
+	done := all.ofKind(harness.GateEndedLeaf).byID()
 	for id := range todo.Steps {
 		if done[id] == nil {
 			return fmt.Errorf("%s of %s gives no result when run again in %s; leave it out with -filter",
@@ -170,44 +199,4 @@ func (p *testPackage) checkAllRan(todo plan, all events) error {
 		}
 	}
 	return nil
-}
-
-// discover pairs the benchmarks that ran, and names what did not run as a gap.
-func (p *pair) discover(results both[events]) {
-	byName := map[[2]string]*benchmark{}
-	for i, all := range results {
-		for _, e := range all.ofKind(endedLeaf) {
-			pkg, name := p.packageOf(e.ID), nameOf(e.ID)
-			b := byName[[2]string{pkg, name}]
-			if b == nil {
-				b = &benchmark{Counted: gate.Counted{Package: pkg, PackageName: p.newest().Name, Name: name}}
-				if processors > 1 {
-					b.Name += "-" + strconv.Itoa(processors)
-				}
-				byName[[2]string{pkg, name}], p.benchmarks = b, append(p.benchmarks, b)
-			}
-			b.ids[i], *b.counts(i) = e.ID, new(gate.Counts)
-		}
-	}
-	for _, e := range results[head].ofKind(skipped) {
-		reason := strings.Join(strings.Fields(e.Text), " ")
-		p.addGap(p.packageOf(e.ID)+"."+nameOf(e.ID), strings.TrimSuffix("skipped: "+reason, ": "))
-	}
-	if p.packages[head] != nil && results[head].ofKind(reachedMain) == nil {
-		p.addGap(p.newest().ImportPath, "its TestMain ran no benchmark")
-	}
-}
-
-// packageOf keeps apart a name that is in both p and p_test. Any other benchmark
-// stays the same one if it moves between them.
-func (p *pair) packageOf(id string) string {
-	name, external := strings.CutPrefix(id, externalPrefix)
-	function, _, _ := strings.Cut(name, "/")
-	hasTwins := func(side *testPackage) bool {
-		return side != nil && slices.Contains(side.internal, function) && slices.Contains(side.external, function)
-	}
-	if external && slices.ContainsFunc(p.packages[:], hasTwins) {
-		return p.newest().ImportPath + "_test"
-	}
-	return p.newest().ImportPath
 }

@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/harness"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/proc"
 )
 
@@ -22,15 +22,24 @@ const (
 	progressInterval = 10 * time.Second
 )
 
-// processors is fixed, so that the -N suffix of every name is known.
-var processors = runtime.GOMAXPROCS(0)
-
 // errStopped marks a process that the gate ended, which is not worth another try.
 var errStopped = errors.New("was stopped")
 
-// execute runs the package's test binary on a plan.
-func (p *testPackage) execute(ctx context.Context, o Options, todo plan) (events, error) {
-	todo.Dir, todo.Processors = p.binary+".run", processors
+// failure is the error of a process, with the benchmark to blame if there is one.
+type failure struct {
+	error
+	program *program
+	id      string
+}
+
+func (f *failure) Unwrap() error { return f.error }
+
+// execute runs the test binary on a plan.
+func (p *program) execute(ctx context.Context, o Options, todo harness.GatePlan) (events, error) {
+	todo.Dir, todo.Skip = p.binary+".run", map[string]bool{}
+	for id := range p.broken {
+		todo.Skip[id] = true
+	}
 	planFile := filepath.Join(todo.Dir, "plan")
 	text, _ := json.Marshal(todo) // A plan always marshals.
 	err := cmp.Or(os.RemoveAll(todo.Dir), os.Mkdir(todo.Dir, 0o700), os.WriteFile(planFile, text, 0o600))
@@ -48,45 +57,60 @@ func (p *testPackage) execute(ctx context.Context, o Options, todo plan) (events
 	go p.showProgress(ctx, todo.Dir, o.Progress)
 
 	out := &output{dir: todo.Dir, stop: stop}
-	env := append([]string{planVariable + "=" + planFile}, p.goTool.Env...)
+	env := append([]string{harness.GatePlanVariable + "=" + planFile}, p.goTool.Env...)
 	binary := proc.Command{Name: p.binary, Dir: p.Dir, Env: env}
-	args := append([]string{"-test.run=^$", "-test.bench=" + o.Bench, "-test.benchtime=1x"}, p.flags.binary...)
+	args := slices.Concat([]string{"-test.run=^$", "-test.bench=" + o.Bench, "-test.benchtime=1x"}, p.flags.binary, p.args)
 	err = binary.Run(ctx, out, out, args...)
 
 	all := readEvents(todo.Dir)
-	if err := p.explainFailure(all, err); err != nil {
-		return nil, fmt.Errorf("%w%s", err, out.Quote())
+	if culprit, err := p.explainFailure(all, err); err != nil {
+		return nil, &failure{fmt.Errorf("%w%s", err, out.Quote()), p, culprit}
+	}
+	if err := checkCounting(all); err != nil {
+		return nil, err
 	}
 	return all, p.readProfiles(todo.Dir, all)
 }
 
+// checkCounting keeps a change in the Go runtime from blinding the gate.
+func checkCounting(all events) error {
+	proofs := all.ofKind(harness.GateReachedMain)
+	if proofs == nil && all.ofKind(harness.GateStarted) == nil {
+		return nil // No benchmark ran.
+	}
+	known := append(proofs, event{})[0]
+	if known.Allocs < harness.GateKnownAllocs || known.Bytes < harness.GateKnownAllocs*harness.GateKnownSize {
+		return fmt.Errorf("counting does not work with this Go: %d known allocations of %d bytes read as %d, of %d bytes in all",
+			harness.GateKnownAllocs, harness.GateKnownSize, known.Allocs, known.Bytes)
+	}
+	return nil
+}
+
 // explainFailure names the benchmark behind a process's error. It also finds a
 // failure that the exit status hides, since TestMain chooses that.
-func (p *testPackage) explainFailure(all events, err error) error {
-	culprit := all.running()
-	switch failures := all.ofKind(failed); {
+func (p *program) explainFailure(all events, err error) (culprit string, _ error) {
+	culprit = all.running()
+	switch failures := all.ofKind(harness.GateFailed); {
 	case len(failures) > 0 && !errors.Is(err, errStopped):
 		culprit, err = failures[0].ID, errors.New("it reported a failure")
 	case err == nil && culprit != "":
 		err = errors.New("it ended the process")
-	case err == nil && len(all.ofKind(reachedMain)) > 1:
+	case err == nil && len(all.ofKind(harness.GateReachedMain)) > 1:
 		err = errors.New("TestMain runs them more than once, and results under one name cannot be told apart")
 	case err == nil:
-		return nil
+		return "", nil
 	}
 	who := "the benchmarks"
 	if culprit != "" {
 		who = nameOf(culprit)
 	}
 	if errors.Is(err, errStopped) {
-		return fmt.Errorf("%s of %s, in %s, %w", who, p.ImportPath, p.name, err)
+		return culprit, fmt.Errorf("%s of %s, in %s, %w", who, p.ImportPath, p.name, err)
 	}
-	return fmt.Errorf("%s of %s failed in %s: %w", who, p.ImportPath, p.name, err)
+	return culprit, fmt.Errorf("%s of %s failed in %s: %w", who, p.ImportPath, p.name, err)
 }
 
-func nameOf(id string) string { return strings.TrimPrefix(id, externalPrefix) }
-
-func (p *testPackage) showProgress(ctx context.Context, dir string, progress func(string)) {
+func (p *program) showProgress(ctx context.Context, dir string, progress func(string)) {
 	ticker := time.NewTicker(progressInterval)
 	defer ticker.Stop()
 	for {
@@ -102,7 +126,7 @@ func (p *testPackage) showProgress(ctx context.Context, dir string, progress fun
 // readEvents returns the events so far. A process that died may have written none,
 // or half of one.
 func readEvents(dir string) events {
-	text, _ := os.ReadFile(filepath.Join(dir, eventsFile))
+	text, _ := os.ReadFile(filepath.Join(dir, harness.GateEventsFile))
 	var all events
 	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
 		var e event
@@ -114,7 +138,7 @@ func readEvents(dir string) events {
 }
 
 // readProfiles gives each profiled event what was allocated since the one before it.
-func (p *testPackage) readProfiles(dir string, all events) error {
+func (p *program) readProfiles(dir string, all events) error {
 	var earlier allocsite.Profile
 	for i, e := range all {
 		if e.Profile == "" {
@@ -124,7 +148,7 @@ func (p *testPackage) readProfiles(dir string, all events) error {
 		if err != nil {
 			return err
 		}
-		cumulative, err := p.tree.ReadProfile(bytes.NewReader(data))
+		cumulative, err := p.sources.ReadProfile(bytes.NewReader(data), harness.GateKnownFunction)
 		if err != nil {
 			return err
 		}

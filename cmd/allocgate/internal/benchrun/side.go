@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/harness"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/proc"
 )
 
@@ -23,6 +24,8 @@ type side struct {
 	checkout string // the real path of the user's working tree
 	scratch  string
 	flags    flags
+	// goVersions are those that its modules are built with.
+	goVersions []string
 }
 
 // both holds something of each side.
@@ -54,10 +57,10 @@ func (s *side) own(path string) string {
 }
 
 // goEnv is the part of go env that the gate needs.
-type goEnv struct{ GOROOT, GOMODCACHE, GOFLAGS, GOMOD, GOWORK string }
+type goEnv struct{ GOROOT, GOMODCACHE, GOFLAGS, GOMOD, GOWORK, GOVERSION string }
 
 func readGoEnv(ctx context.Context, goTool proc.Command) (env goEnv, err error) {
-	out, err := goTool.Output(ctx, "env", "-json", "GOROOT", "GOMODCACHE", "GOFLAGS", "GOMOD", "GOWORK")
+	out, err := goTool.Output(ctx, "env", "-json", "GOROOT", "GOMODCACHE", "GOFLAGS", "GOMOD", "GOWORK", "GOVERSION")
 	if err != nil {
 		return env, fmt.Errorf("running go env: %w", err)
 	}
@@ -70,8 +73,11 @@ type builder struct {
 	*side
 	goTool   proc.Command
 	work     string // its own part of the scratch directory
-	overlay  string
 	modCache string
+	programs int // so far
+
+	harnessFiles   overlaid
+	harnessOverlay string // the build flag for them
 }
 
 func (s *side) builderIn(ctx context.Context, dir, work string, env ...string) (*builder, error) {
@@ -79,6 +85,12 @@ func (s *side) builderIn(ctx context.Context, dir, work string, env ...string) (
 	goenv, err := readGoEnv(ctx, b.goTool)
 	if err != nil {
 		return nil, err
+	}
+	if err := harness.CheckVersion(goenv.GOVERSION); err != nil {
+		return nil, err
+	}
+	if !slices.Contains(s.goVersions, goenv.GOVERSION) {
+		s.goVersions = append(s.goVersions, goenv.GOVERSION)
 	}
 	b.modCache = realPath(goenv.GOMODCACHE)
 	// An overlay cannot name a path in the module cache, where downloaded toolchains are.
@@ -90,31 +102,11 @@ func (s *side) builderIn(ctx context.Context, dir, work string, env ...string) (
 		goenv.GOROOT, b.goTool.Name = link, filepath.Join(link, "bin", "go")
 		b.goTool.Env = append(b.goTool.Env, "GOROOT="+link, "GOTOOLCHAIN=local")
 	}
-	b.overlay, err = writeOverlay(goenv.GOROOT, work)
+	if b.harnessFiles, err = harnessFor(goenv.GOROOT); err != nil {
+		return nil, err
+	}
+	b.harnessOverlay, err = writeOverlay(filepath.Join(work, "overlay"), b.harnessFiles)
 	return b, err
 }
 
-// compileArgs returns the arguments of go that build a package's test binary.
-func (p *testPackage) compileArgs(output string, extra ...string) []string {
-	return slices.Concat([]string{"test", "-c", "-vet=off", "-json=false", p.overlay, "-o", output},
-		p.flags.build, p.flags.link, extra, []string{p.ImportPath})
-}
-
-// build makes the test binary, unless it is there.
-func (p *testPackage) build(ctx context.Context) error {
-	if exists(p.binary) {
-		return nil
-	}
-	if _, err := p.goTool.Output(ctx, p.compileArgs(p.binary)...); err != nil {
-		return p.doesNotBuild(fmt.Errorf("go test: %w", err))
-	}
-	return nil
-}
-
-func (s *side) doesNotBuild(err error) error {
-	if s.name == workingTree {
-		return fmt.Errorf("%s does not build: %w", s.name, err)
-	}
-	return fmt.Errorf("%s does not build; choose a base that builds from its committed files alone, "+
-		"or use allocgate compare: %w", s.name, err)
-}
+func (s *side) doesNotBuild(err error) error { return fmt.Errorf("%s does not build: %w", s.name, err) }

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	mostCauses = 5
+	mostCauses = 3
 	mostCalls  = 6 // how far an escape is followed from callee to callee
 )
 
@@ -65,6 +65,8 @@ func (f *Finder) Behind(stack []allocsite.Position) []allocsite.Cause {
 	}
 	for _, find := range []func([]place) []allocsite.Cause{f.onEscapePath, f.onStack, f.usedByStack} {
 		if causes := find(places); causes != nil {
+			// Lines that were removed together have one position.
+			causes = slices.CompactFunc(causes, func(a, b allocsite.Cause) bool { return a.File == b.File && a.Line == b.Line })
 			return causes[:min(len(causes), mostCauses)]
 		}
 	}

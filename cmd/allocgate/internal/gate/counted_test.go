@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
-	"slices"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,174 +15,220 @@ import (
 // model is a benchmark as a formula, which stands in for running one.
 type model struct {
 	setUp, perOp float64
-	size         float64   // of an allocation; 64 if zero
-	warmUp       float64   // allocations of the second operation
-	from         int       // operations before this one allocate nothing
-	strays       []float64 // added to the runs in turn
-	coldStrays   []float64 // and to the long runs of rounds
-	background   float64   // allocations of another goroutine in each operation's time
-	collections  int       // in a long run, each of which makes 10 allocations
-	custom       float64   // goroutines/op
-	n            int       // the length that it picks; 10,000 if zero
-	time         time.Duration
-
-	runs, rounds int
+	size         float64       // of an allocation; 64 if zero
+	pace         time.Duration // 2 µs if zero
+	seeming      time.Duration // the pace that a busy machine first shows
+	warmUp       float64       // allocations of the second operation
+	from         int           // operations before this one allocate nothing
+	background   float64       // allocations of another goroutine in each operation's time
+	refills      float64       // allocations in each operation, if collections empty the pools
+	custom       float64       // goroutines/op
+	// strays gives what the runtime adds to a run of n operations, and inProcess what it
+	// adds to each operation for as long as a process lives.
+	strays    func(n int) float64
+	inProcess func() float64
 }
 
-func (m *model) amount(allocs float64) allocsite.Amount {
-	return allocsite.Amount{Allocs: allocs, Bytes: allocs * cmp.Or(m.size, 64)}
-}
-
-func (m *model) run(n int, extra float64) Run {
-	allocs := m.setUp + math.Floor(m.perOp*float64(max(n-m.from, 0))+m.background*float64(n)) + extra
-	if n > 1 {
-		allocs += m.warmUp
+// process returns a function that takes runs, as the harness does in one process.
+func (m model) process(step Step, withoutBackground bool) func(n int) Run {
+	perOp := m.perOp
+	if step.Natural {
+		perOp += m.refills
 	}
-	return Run{N: n, Total: m.amount(allocs), Time: m.time * time.Duration(n),
-		Extra: map[string]float64{"goroutines/op": m.custom}}
-}
-
-func inTurn(values []float64, turn *int) float64 {
-	if values == nil {
-		return 0
+	if m.inProcess != nil {
+		perOp += m.inProcess()
 	}
-	*turn++
-	return values[(*turn-1)%len(values)]
-}
-
-func (m *model) take(step Step, c *Counts) {
-	switch step.Stage {
-	case Count, Recount:
-		c.Once, c.Runs, c.Recounted = m.run(1, 0), nil, step.Stage == Recount
-		for range max(step.Times, 2) {
-			c.Runs = append(c.Runs, m.run(cmp.Or(step.N, m.n, 10_000)+1, inTurn(m.strays, &m.runs)))
+	return func(n int) Run {
+		allocs := m.setUp + math.Floor(perOp*float64(max(n-m.from, 0))+1e-6)
+		if !withoutBackground {
+			allocs += math.Floor(m.background * float64(n))
 		}
-	case Confirm:
-		c.IdleAllocs = 100 * m.background
+		if n > 1 {
+			allocs += m.warmUp
+		}
+		if m.strays != nil {
+			allocs += m.strays(n)
+		}
+		total := allocsite.Amount{Allocs: allocs, Bytes: allocs * cmp.Or(m.size, 64)}
+		return Run{N: n, Total: total, Wall: time.Duration(n) * cmp.Or(m.pace, 2*time.Microsecond), Extra: map[string]float64{"goroutines/op": m.custom}}
+	}
+}
+
+func (m model) take(step Step, side *Counts, background bool) {
+	s := side.Samples[step.Stage]
+	if s.N() != step.N {
+		s = Samples{}
+	}
+	if step.Stage == Count || step.Stage == Reach {
+		run := m.process(step, false)
+		s.Short = append(s.Short, run(1), run(1))
 		for range step.Times {
-			strays := inTurn(m.coldStrays, &m.rounds)
-			if m.coldStrays == nil {
-				strays = inTurn(m.strays, &m.runs)
-			}
-			long := m.run(2*step.N, strays+10*float64(m.collections))
-			long.Collections = m.collections
-			c.Rounds = append(c.Rounds, Round{m.run(step.N, 0), long})
+			s.Long = append(s.Long, run(1+step.N))
 		}
-	case Profile:
-		if c.ProfiledN != step.N {
-			c.Profiled = nil
+	} else {
+		for range step.Times {
+			run, lead := m.process(step, background), max(step.N/8, 1)
+			s.Short, s.Long = append(s.Short, run(lead)), append(s.Long, run(lead+step.N))
 		}
-		c.ProfiledN, c.Background = step.N, m.background > 0
-		perOp := m.perOp
-		if step.N < m.from {
-			perOp = 0
-		}
-		one := Profiled{Total: m.amount(perOp + m.background), Foreground: m.amount(perOp)}
-		c.Profiled = append(c.Profiled, slices.Repeat([]Profiled{one}, step.Times)...)
 	}
+	side.Samples[step.Stage] = s
 }
 
-// gather returns the evidence that Next asks for, and the last stage that it took.
-func gather(t *testing.T, old, current model, policy Policy) (*Counted, Stage) {
-	c, last := &Counted{Name: "BenchmarkA", Old: new(Counts), New: new(Counts)}, Done
-	for range 20 {
-		step := Next(c, policy)
-		if step.Stage == Done {
-			return c, last
+var usualEffort = Effort{Time: 20 * time.Millisecond}
+
+// gather returns the evidence that Next asks for.
+func gather(t *testing.T, old, current model, policy Policy) *Counted {
+	counts := func(m model) *Counts {
+		return &Counts{Pace: cmp.Or(m.seeming, m.pace, 2*time.Microsecond), Samples: map[Stage]Samples{}}
+	}
+	c := &Counted{Package: "x/p", Name: "BenchmarkA", Suffix: "-2", Old: counts(old), New: counts(current)}
+	for range 30 {
+		switch step := Next(c, policy, usualEffort); step.Stage {
+		case Done:
+			return c
+		case Still:
+			c.Paused, c.Background = step.Pause, old.background > 0 && current.background > 0
+		default:
+			old.take(step, c.Old, c.Background)
+			current.take(step, c.New, c.Background)
 		}
-		old.take(step, c.Old)
-		current.take(step, c.New)
-		last = step.Stage
 	}
 	t.Fatal("Next never has enough")
-	return nil, Done
+	return nil
 }
 
 func judgeCounted(c *Counted, policy Policy) *Verdict {
 	return Judge(Evidence{Counted: []*Counted{c}}, policy)
 }
 
+func rowOf(t *testing.T, old, current model, policy Policy) *Row {
+	return judgeCounted(gather(t, old, current, policy), policy).Rows[0]
+}
+
+// inTurn adds each of the values to a run of more than one operation.
+func inTurn(values ...float64) func(int) float64 {
+	turn := -1
+	return func(n int) float64 {
+		if n == 1 {
+			return 0
+		}
+		turn++
+		return values[turn%len(values)]
+	}
+}
+
 func TestCounted(t *testing.T) {
-	noise := samples{0, 9000, 3000, 6000, 1000, 8000, 4000, 7000, 2000, 5000, 500}
+	const slow, fine = 50 * time.Millisecond, 200 * time.Microsecond
+	rng := rand.New(rand.NewPCG(1, 1))
+	noise := func(n int) float64 { return math.Floor(rng.Float64() * float64(n) / 2) }
 	for name, c := range map[string]struct {
 		old, new  model
 		tolerance float64
 		want      Status
-		last      Stage
+		rounds    int
 	}{
-		"the same": {model{perOp: 3}, model{perOp: 3}, 0, Unchanged, Count},
-		"the same at two lengths": {model{perOp: 3, setUp: 9}, model{perOp: 3, setUp: 9, n: 3000}, 0, Unchanged,
-			Count},
-		"a stray":                 {model{}, model{strays: samples{6, 0, 0}}, 0, Unchanged, Recount},
-		"a few in every run":      {model{perOp: 1}, model{perOp: 1, strays: samples{3}}, 0, Unchanged, Confirm},
-		"one more":                {model{perOp: 9000}, model{perOp: 9001}, 0, Regressed, Profile},
-		"one more, in a slow one": {model{perOp: 5, n: 1}, model{perOp: 6, n: 1}, 0, Regressed, Profile},
-		"one fewer":               {model{perOp: 2}, model{perOp: 1}, 0, Improved, Confirm},
-		"one in 1,000":            {model{perOp: 7, n: FineN}, model{perOp: 7.001, n: FineN}, 0, Regressed, Profile},
-		"larger":                  {model{perOp: 1}, model{perOp: 1, size: 80}, 0, Regressed, Profile},
-		"larger by under 1%":      {model{perOp: 1, size: 1000}, model{perOp: 1, size: 1008}, 0, Unchanged, Confirm},
-		"rare, and larger":        {model{perOp: 0.001}, model{perOp: 0.001, size: 640}, 0, Regressed, Profile},
-		"late":                    {model{n: 1e6}, model{perOp: 1, from: 3e5, n: 1e6}, 0, Regressed, Profile},
-		"within the tolerance":    {model{perOp: 100}, model{perOp: 104}, 0.05, Unchanged, Confirm},
-		"past the tolerance":      {model{perOp: 100}, model{perOp: 106}, 0.05, Regressed, Profile},
-		"more set-up":             {model{}, model{setUp: 50_000}, 0, SetUp, Confirm},
-		"a custom unit":           {model{}, model{custom: 1}, 0, Regressed, Confirm},
-		"noise": {model{perOp: 1, strays: noise}, model{perOp: 1, strays: noise, runs: 5}, 0,
-			Unchanged, Confirm},
-		"a large rise in noise": {model{perOp: 1, strays: noise}, model{perOp: 1.5, strays: noise}, 0, Regressed,
-			Profile},
-		"a background, for longer": {model{background: 0.1}, model{background: 1}, 0, Unchanged, Profile},
-		"a rise by a background":   {model{background: 1}, model{background: 1, perOp: 0.01}, 0, Regressed, Profile},
-		"a new background":         {model{}, model{background: 1}, 0, Regressed, Profile},
-		"one more collection":      {model{perOp: 9}, model{perOp: 9, setUp: 5, collections: 1}, 0, Unchanged, Confirm},
-		"cold strays alone": {model{perOp: 9}, model{perOp: 9, setUp: 5, coldStrays: samples{0, 9, 0}}, 0,
-			Unchanged, Confirm},
-		"cold strays on one side": {
-			model{perOp: 9, n: FineN}, model{perOp: 9, setUp: 5, n: FineN, coldStrays: samples{5}}, 0, Unsteady,
-			Confirm,
-		},
-		"a trifle among strays": {
-			model{perOp: 9, n: 60_000, coldStrays: samples{0, 0, 4}}, model{perOp: 9.0001, n: 60_000}, 0, Unsteady,
-			Confirm,
-		},
-		"rounds that never repeat": {
-			model{perOp: 9, strays: samples{0, 3, 1, 2}, coldStrays: samples{0, 900, 300, 800, 500, 600}},
-			model{perOp: 9, strays: samples{20, 23, 21, 22}, coldStrays: samples{20, 850, 310, 700, 480, 590}}, 0,
-			Unchanged, Confirm,
-		},
-		"a trifle, exactly": {model{perOp: 9, n: 60_000}, model{perOp: 9.0001, n: 60_000}, 0, Regressed, Profile},
-		"a longer warm-up":  {model{perOp: 9}, model{perOp: 9, warmUp: 100}, 0, Unchanged, Confirm},
-		"a rise among large strays": {
-			model{perOp: 9, strays: samples{0, 3, 1, 2}, coldStrays: samples{0, 900, 0, 800}},
-			model{perOp: 9.01, strays: samples{0, 3, 1, 2}, coldStrays: samples{0, 900, 0, 800}}, 0, Regressed, Profile,
-		},
-		"one in 1,000 among cold strays": {
-			model{perOp: 9, n: FineN, coldStrays: samples{0, 7, 2, 4, 6, 3}},
-			model{perOp: 9.001, n: FineN, coldStrays: samples{0, 2, 4, 1, 6, 3}}, 0, Regressed, Profile,
-		},
+		"the same":                 {model{perOp: 3, setUp: 9}, model{perOp: 3, setUp: 9}, 0, Unchanged, 0},
+		"a stray":                  {model{}, model{strays: inTurn(6, 0, 0)}, 0, Unchanged, 0},
+		"a few in every run":       {model{perOp: 1}, model{perOp: 1, strays: inTurn(3)}, 0, Unchanged, 3},
+		"one more":                 {model{perOp: 9000}, model{perOp: 9001}, 0, Regressed, 6},
+		"one more, in a slow one":  {model{perOp: 5, pace: slow}, model{perOp: 6}, 0, Regressed, 6},
+		"one more, among strays":   {model{strays: inTurn(0, 0, 0, 0, 9000)}, model{perOp: 1}, 0, Regressed, 12},
+		"one fewer":                {model{perOp: 2}, model{perOp: 1}, 0, Improved, 6},
+		"one fewer, in a slow one": {model{perOp: 2, pace: slow}, model{perOp: 1}, 0, Improved, 6},
+		"one in 1,000":             {model{perOp: 300, pace: fine}, model{perOp: 300.001}, 0, Regressed, 6},
+		"larger":                   {model{perOp: 1}, model{perOp: 1, size: 80}, 0, Regressed, 6},
+		"larger by under 1%":       {model{perOp: 1, size: 1000}, model{perOp: 1, size: 1004}, 0, Unchanged, 0},
+		"rare, and larger":         {model{perOp: 0.001}, model{perOp: 0.001, size: 640}, 0, Regressed, 6},
+		"late":                     {model{}, model{perOp: 1, from: 100_000}, 0, Regressed, 6},
+		"a pool that empties":      {model{perOp: 1}, model{perOp: 1, refills: 0.1}, 0, Regressed, 6},
+		"within the tolerance":     {model{perOp: 100}, model{perOp: 102}, 0.05, Unchanged, 0},
+		"past the tolerance":       {model{perOp: 100}, model{perOp: 106}, 0.05, Regressed, 6},
+		"more set-up":              {model{}, model{setUp: 50_000}, 0, SetUp, 0},
+		"a longer warm-up":         {model{perOp: 9}, model{perOp: 9, warmUp: 100}, 0, Unchanged, 3},
+		"a custom unit":            {model{}, model{custom: 1}, 0, Regressed, 12},
+		"a large rise in noise":    {model{perOp: 1, strays: noise}, model{perOp: 1.3, strays: noise}, 0, Regressed, 24},
+		"a background, for longer": {model{background: 0.1}, model{background: 1}, 0, Unchanged, 6},
+		"a rise by a background":   {model{background: 1}, model{background: 1, perOp: 0.01}, 0, Regressed, 6},
+		"a new background":         {model{}, model{background: 1}, 0, Regressed, 6},
 	} {
-		t.Run(name, func(t *testing.T) {
-			policy := Policy{Tolerance: c.tolerance}
-			counted, last := gather(t, c.old, c.new, policy)
-			v := judgeCounted(counted, policy)
-			if row := v.Rows[0]; row.Status != c.want || last != c.last || v.Problems != nil {
-				t.Errorf("%s after stage %d, want %s after %d: %+v %v", row.Status, last, c.want, c.last, row.Measures,
-					v.Problems)
-			}
-		})
+		policy := Policy{Tolerance: c.tolerance}
+		counted := gather(t, c.old, c.new, policy)
+		v := judgeCounted(counted, policy)
+		rounds := len(counted.New.Samples[Confirm].Long) + len(counted.New.Samples[ConfirmReach].Long)
+		if row := v.Rows[0]; row.Status != c.want || rounds > c.rounds || v.Problems != nil {
+			t.Errorf("%s: %s after %d rounds, want %s within %d: %+v %v", name, row.Status, rounds, c.want, c.rounds,
+				row.Deciding(), v.Problems)
+		}
 	}
 }
 
-func TestALateRiseIsProfiledFarEnough(t *testing.T) {
-	c, _ := gather(t, model{n: 1e6}, model{perOp: 1, from: 3e5, n: 1e6}, Policy{})
-	if c.New.ProfiledN < 3e5 {
-		t.Errorf("profiled %d operations", c.New.ProfiledN)
+// noisyModels are kinds of noise that real benchmarks have.
+func noisyModels(rng *rand.Rand) map[string]model {
+	return map[string]model{
+		"none":             {perOp: 20},
+		"none, and slow":   {perOp: 20, pace: 5 * time.Millisecond},
+		"rare strays":      {perOp: 20, strays: func(int) float64 { return float64(rng.IntN(8) / 7 * rng.IntN(50)) }},
+		"a few strays":     {perOp: 1000, pace: 100 * time.Microsecond, strays: func(int) float64 { return float64(rng.IntN(4)) }},
+		"random branches":  {perOp: 20, strays: func(n int) float64 { return math.Round(rng.NormFloat64() * math.Sqrt(float64(n))) }},
+		"scheduling":       {perOp: 20, strays: func(n int) float64 { return math.Round(rng.ExpFloat64() * float64(n) / 50) }},
+		"a process's seed": {perOp: 20, inProcess: func() float64 { return float64(rng.IntN(2)) }},
+	}
+}
+
+func TestNoiseAloneIsNoRegression(t *testing.T) {
+	for name := range noisyModels(nil) {
+		m, failed := noisyModels(rand.New(rand.NewPCG(1, 1)))[name], 0
+		for range 500 {
+			if rowOf(t, m, m, Policy{}).Status == Regressed {
+				failed++
+			}
+		}
+		if failed > 0 {
+			t.Errorf("%s: %d of 500 runs failed", name, failed)
+		}
+	}
+}
+
+// Where a run with a rise passes, it must not claim to have resolved that rise.
+func TestStatedResolutionIsTrue(t *testing.T) {
+	for name := range noisyModels(nil) {
+		m, wrong := noisyModels(rand.New(rand.NewPCG(1, 1)))[name], 0
+		if m.inProcess != nil {
+			continue // One process cannot show how the next would differ.
+		}
+		for range 200 {
+			risen := m
+			rise := rowOf(t, m, m, Policy{}).Resolution
+			risen.perOp += rise
+			if row := rowOf(t, m, risen, Policy{}); row.Status != Regressed && row.Resolution <= rise {
+				wrong++
+			}
+		}
+		if wrong > 0 {
+			t.Errorf("%s: %d of 200 runs passed a rise that they claimed to resolve", name, wrong)
+		}
+	}
+}
+
+func TestResolution(t *testing.T) {
+	for _, c := range []struct {
+		model
+		tolerance, want float64
+	}{
+		{model{perOp: 1000, pace: fineTime}, 0, Promised},
+		{model{perOp: 7, seeming: time.Millisecond}, 0, Promised},
+		{model{perOp: 7, pace: time.Millisecond}, 0, 1},
+		{model{perOp: 20}, 0.1, 2.001},
+	} {
+		if got := rowOf(t, c.model, c.model, Policy{Tolerance: c.tolerance}).Resolution; got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
 	}
 }
 
 func TestMissingCountsAreNoPass(t *testing.T) {
-	c, _ := gather(t, model{}, model{perOp: 1}, Policy{})
-	c.Old.Rounds, c.New.Rounds = nil, nil
+	c := gather(t, model{}, model{perOp: 1}, Policy{})
+	delete(c.New.Samples, Confirm)
 	if got := judgeCounted(c, Policy{}).Outcome(); got != Unusable {
 		t.Errorf("without its rounds: %s", got)
 	}
@@ -189,40 +236,48 @@ func TestMissingCountsAreNoPass(t *testing.T) {
 	if got := judgeCounted(c, Policy{}).Rows[0].Status; got != Missing {
 		t.Errorf("without its new side: %s", got)
 	}
-	same := &Counted{Name: "BenchmarkA", Old: new(Counts), New: new(Counts), SameInputs: true}
-	if got := judgeCounted(same, Policy{}).Outcome(); got != Pass {
-		t.Errorf("with the same inputs: %s", got)
+}
+
+func TestWhatNeedsNoCounting(t *testing.T) {
+	c := &Counted{Name: "BenchmarkA", Old: new(Counts), New: new(Counts)}
+	other := Policy{Filter: regexp.MustCompile("Other")}
+	if step, rows := Next(c, other, usualEffort), judgeCounted(c, other).Rows; step.Stage != Done || rows != nil {
+		t.Errorf("outside the filter: %+v, and %d row(s)", step, len(rows))
+	}
+	if c.SameInputs = true; Next(c, Policy{}, usualEffort).Stage != Done || judgeCounted(c, Policy{}).Outcome() != Pass {
+		t.Error("the same inputs are not enough to pass")
 	}
 }
 
-// A slow benchmark's next run may be shorter, because the machine is busier.
-func TestStatedResolutionIsTrue(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 1))
-	for _, c := range []struct {
-		model
-		nextN int
-		fine  bool
-	}{
-		{model{perOp: 7, n: FineN}, FineN, true},
-		{model{perOp: 7, n: FineN, time: 340 * time.Microsecond}, FineN / 3, false},
-		{model{perOp: 7, n: 100}, 30, false},
-		{model{perOp: 7, n: 3}, 1, false},
-		{model{perOp: 7, n: 300, time: 2 * time.Millisecond}, 2, false},
-		{model{perOp: 7, strays: samples{0, 31, 17, 52, 8, 44, 23}}, 10_000, false},
-	} {
-		same, _ := gather(t, c.model, c.model, Policy{})
-		resolution := judgeCounted(same, Policy{}).Rows[0].Resolution
-		if (resolution == Promised) != c.fine {
-			t.Errorf("%+v: a resolution of %v", c, resolution)
+func TestALateRiseIsProfiledFarEnough(t *testing.T) {
+	c := gather(t, model{}, model{perOp: 1, from: 100_000}, Policy{})
+	for c.Lines.ProfiledN <= 100_000 {
+		naming, wanted := NextNaming(c, Policy{})
+		if !wanted || naming.N <= c.Lines.ProfiledN {
+			t.Fatalf("gave up after %d operations", c.Lines.ProfiledN)
 		}
-		for range 20 {
-			old := c.model
-			old.n, old.runs = c.nextN, rng.IntN(9)
-			risen := old
-			risen.perOp, risen.runs = old.perOp+resolution, rng.IntN(9)
-			if counted, _ := gather(t, old, risen, Policy{}); judgeCounted(counted, Policy{}).Outcome() != Regression {
-				t.Fatalf("%+v: a rise of %v passed", c, resolution)
-			}
+		c.Lines.ProfiledN = naming.N
+	}
+}
+
+func TestABaseThatFailsNeedsOneLine(t *testing.T) {
+	judge := func(line string) *Verdict {
+		var counted []*Counted
+		for _, name := range []string{"BenchmarkA", "BenchmarkB"} {
+			counted = append(counted, &Counted{Package: "p", Name: name, New: new(Counts), BaseFails: "it does not build"})
+		}
+		return Judge(Evidence{Counted: counted}, accepting(t, line))
+	}
+	v := judge("")
+	if v.Outcome() != Unusable || len(v.Problems) != 1 || v.Rows[0].Offer+v.Rows[1].Offer != "p.BenchmarkA [no-base] <the reason>" {
+		t.Errorf("%v, and offers %q and %q", v.Problems, v.Rows[0].Offer, v.Rows[1].Offer)
+	}
+	for line, want := range map[string]Outcome{
+		strings.Replace(v.Rows[0].Offer, reasonToWrite, "repaired", 1): Pass,
+		"BenchmarkB repaired": Pass, "BenchmarkA allocs/op<=1 for another cause": Unusable,
+	} {
+		if got := judge(line).Outcome(); got != want {
+			t.Errorf("%q: got %s", line, got)
 		}
 	}
 }

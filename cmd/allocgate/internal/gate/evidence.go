@@ -1,9 +1,6 @@
 package gate
 
 import (
-	"maps"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
@@ -28,75 +25,98 @@ type Counted struct {
 	Package     string
 	PackageName string // as in its package clause
 	Name        string
+	OldName     string  // if the base calls it something else
+	Suffix      string  // -GOMAXPROCS, as go test would add it
 	Old, New    *Counts // nil where that side lacks the benchmark, or skips it
+	// BaseFails says why Old is nil, if the base has the benchmark and cannot run it.
+	BaseFails string
 	// SameInputs says that no file that it is built from or reads has changed.
 	SameInputs bool
-	// Sites are the lines at which the profiles rose.
-	Sites allocsite.Risen
-}
+	Edit       *Edit
 
-// Counts is one side's measurements of a benchmark. Each [Stage] adds its part.
-type Counts struct {
-	Once      Run   // of one iteration, which shows the set-up
-	Runs      []Run // all of one length
-	Recounted bool  // Once and Runs are from Recount, so both sides have the same length
-
-	Rounds     []Round
-	IdleAllocs float64 // what the process allocated while the benchmark stood still
-
-	ProfiledN int
-	Profiled  []Profiled
-	// Background says that the profiles show lines that allocate while the
-	// benchmark stands still.
+	// Paused is how long the Still stage took. Background says that it found
+	// goroutines which allocate by themselves on both sides.
+	Paused     time.Duration
 	Background bool
+
+	Lines Lines
 }
 
-// Run is the runtime's totals for one call of a benchmark, while its timer ran.
+// Counts is one side's measurements of a benchmark.
+type Counts struct {
+	Pace    time.Duration // of one operation, from a first few runs
+	Samples map[Stage]Samples
+}
+
+// pace takes the quickest that was seen, since a busy machine only adds time.
+func (c *Counts) pace() time.Duration {
+	pace := c.Pace
+	for _, r := range c.Samples[Count].Long {
+		pace = min(pace, r.Wall/time.Duration(r.N))
+	}
+	return pace
+}
+
+// Samples is runs of two lengths. Set-up is in both, so they differ by what the
+// added operations allocate. A benchmark that calls b.Loop needs no short runs.
+type Samples struct{ Short, Long []Run }
+
+// N returns the operations that a sample counts, or 0 if there is no sample.
+func (s Samples) N() int {
+	switch {
+	case len(s.Long) == 0:
+		return 0
+	case len(s.Short) == 0:
+		return s.Long[0].N
+	}
+	return s.Long[0].N - s.Short[0].N
+}
+
+// PerOp returns what an operation allocates.
+func (s Samples) PerOp() allocsite.Amount {
+	level := func(m metric) float64 {
+		totals, _ := s.totals(m)
+		return perOp(totals.least(), float64(s.N()))
+	}
+	return allocsite.Amount{Allocs: level(allocsMetric), Bytes: level(bytesMetric)}
+}
+
+// Run is the runtime's totals for N operations, while the timer ran.
 type Run struct {
 	N           int
 	Total       allocsite.Amount
 	Collections int
 	Time        time.Duration
+	Wall        time.Duration      // with the stretches in which the timer was stopped
 	Extra       map[string]float64 // from ReportMetric
 }
 
-// Round is runs of n and of 2n iterations. They differ by what n operations
-// allocate, since set-up is in both.
-type Round struct{ Short, Long Run }
-
-// Profiled is a round in which every allocation was recorded. Its amounts are per operation.
-type Profiled struct {
-	Total allocsite.Amount
-	// Foreground leaves out the lines that allocate in the background on both sides.
-	Foreground allocsite.Amount
+// Edit says that a benchmark's own source differs between the sides.
+type Edit struct {
+	// Ran tells which version was compared.
+	Ran Version `json:"ran"`
+	// Old and New are what each version allocates in an operation, on the same code.
+	Old *allocsite.Amount `json:"old,omitempty"`
+	New *allocsite.Amount `json:"new,omitempty"`
 }
 
-// columns returns the longest runs as go test would print them.
-func (c *Counted) columns(side *Counts) *benchlog.Benchmark {
-	if side == nil {
-		return nil
-	}
-	runs := side.Runs
-	if len(side.Rounds) > 0 {
-		runs = each(side.Rounds, func(r Round) Run { return r.Long })
-	}
-	b := &benchlog.Benchmark{Package: c.Package, Name: c.Name}
-	if len(runs) == 0 {
-		return b
-	}
-	add := func(unit string, of func(Run) float64) {
-		b.Units = append(b.Units, benchlog.Unit{Name: unit, Samples: each(runs, of)})
-	}
-	add(benchlog.TimeUnit, func(r Run) float64 { return math.Round(100*float64(r.Time)/float64(r.N)) / 100 })
-	for _, unit := range slices.Sorted(maps.Keys(runs[0].Extra)) {
-		if kind := benchlog.KindOf(unit); kind == benchlog.Other || kind == benchlog.Fraction {
-			add(unit, func(r Run) float64 { return r.Extra[unit] })
-		}
-	}
-	for _, m := range metrics {
-		add(m.column, func(r Run) float64 { return math.Floor(m.of(r.Total) / float64(r.N)) })
-	}
-	return b
+// Version is whose source of a benchmark ran on the two sides.
+type Version string
+
+// The versions, from the best choice to the last.
+const (
+	WorkingTreeVersion Version = "working-tree"
+	BaseVersion        Version = "base"
+	OwnVersions        Version = "each-its-own"
+)
+
+// Lines is what profiles showed of a proven rise. It decides nothing.
+type Lines struct {
+	ProfiledN int
+	Rise      allocsite.Amount // of each operation, in the profiled runs
+	Sites     []allocsite.Site
+	// OverBudget says that a profile was wanted, and would have taken too long.
+	OverBudget bool
 }
 
 func each[From, To any](items []From, f func(From) To) []To {

@@ -12,12 +12,13 @@ import (
 
 // Judge gives the verdict.
 func Judge(e Evidence, policy Policy) *Verdict {
-	j := judge{Verdict: &Verdict{Gaps: e.Gaps}, policy: policy, accepted: indexAcceptances(policy.Accepted)}
+	j := judge{Verdict: &Verdict{Gaps: e.Gaps}, policy: policy, accepted: indexAcceptances(policy)}
 	if e.Old == nil {
 		j.newFile = "the working tree"
 		for _, c := range e.Counted {
 			j.addCounted(c)
 		}
+		j.checkBaseFailures()
 	} else {
 		j.addLogs(e.Old, e.New)
 	}
@@ -54,32 +55,13 @@ func (j *judge) addLogs(baseline, current *benchlog.Log) {
 			continue
 		}
 		lacking := row.compareColumns(j.policy.Tolerance)
-		row.findRoundedRise(j.policy.Tolerance)
-		row.MaybeSetUp = row.riseFitsSetUp()
+		row.judgeRounding(j.policy.Tolerance)
+		row.MaybeSetUp, row.MayFollowIterations = row.riseFitsSetUp(), row.riseFitsIterations()
 		j.add(row, lacking)
 		if row.Status != Regressed && row.Status != Accepted {
 			j.checkNotPooled(row)
 		}
 	}
-}
-
-func (j *judge) addCounted(c *Counted) {
-	row := c.row()
-	if !j.policy.selects(row) {
-		return
-	}
-	lacking := row.compareColumns(j.policy.Tolerance)
-	switch {
-	case c.Old == nil || c.New == nil:
-	case c.SameInputs:
-		row.SameInputs = true
-	case Next(c, j.policy).decides():
-		row.Measures = nil
-		j.problem("", 0, "%s was not counted to the end", row.New.FullName())
-	default:
-		row.addCounts(c, j.policy.Tolerance)
-	}
-	j.add(row, lacking)
 }
 
 // add settles a row's status. lacking is a unit that only its old side has.
@@ -92,7 +74,7 @@ func (j *judge) add(row *Row, lacking string) {
 	}
 	lost := row.New == nil || lacking != ""
 	if lost || row.Status == Regressed {
-		row.Reason = j.accepted.reasonFor(row)
+		j.accepted.settle(row, lost)
 	}
 	if row.Status == Regressed && row.Reason != "" {
 		row.Status = Accepted
@@ -104,9 +86,33 @@ func (j *judge) add(row *Row, lacking string) {
 	if row.Reason == "" && !row.matches(j.policy.AllowRemoved) {
 		loss = Missing
 		j.reportLoss(row, lacking)
+	} else if row.Status != Regressed {
+		row.Offer = ""
 	}
 	if loss.Rank() < row.Status.Rank() {
 		row.Status = loss
+	}
+}
+
+// checkBaseFailures takes the benchmarks that the base should have run, and could not.
+// Evidence is missing, until a line accepts that. One line is enough for one failure,
+// so that a base which does not build needs no line for each of its benchmarks.
+func (j *judge) checkBaseFailures() {
+	var failures []string
+	rows := map[string][]*Row{}
+	for _, row := range j.Rows {
+		if row.baseFails == "" {
+			continue
+		}
+		if rows[row.baseFails] == nil {
+			failures = append(failures, row.baseFails)
+		}
+		rows[row.baseFails], row.Status = append(rows[row.baseFails], row), NotGated
+	}
+	for _, failure := range failures {
+		if !j.accepted.settleAny(rows[failure]) {
+			j.problem("", 0, "%s\nIf this change repairs the base, accept that with the line below.", failure)
+		}
 	}
 }
 
@@ -127,6 +133,7 @@ func (j *judge) reportLoss(row *Row, lacking string) {
 // benchmark leaves nothing to compare, so an accepted loss is enough.
 func (j *judge) checkSomethingWasGated() {
 	onBothSides := slices.IndexFunc(j.Rows, func(r *Row) bool { return r.Old != nil && r.New != nil })
+	added := slices.DeleteFunc(slices.Clone(j.Rows), func(r *Row) bool { return r.Status != Added })
 	switch {
 	case slices.ContainsFunc(j.Rows, func(r *Row) bool { return r.Gated() || r.Reason != "" }):
 	case j.Rows == nil && j.policy.Filter != nil:
@@ -134,6 +141,7 @@ func (j *judge) checkSomethingWasGated() {
 	case onBothSides >= 0:
 		j.problem(j.oldFile, j.Rows[onBothSides].Old.Line,
 			"no benchmark has allocation columns on both sides; run go test with -benchmem")
+	case j.oldFile == "" && j.accepted.settleAny(added): // The first benchmarks may all be of new code.
 	default:
 		j.problem("", 0, "no benchmark is on both sides, so nothing was gated")
 	}

@@ -150,6 +150,7 @@ func TestJudge(t *testing.T) {
 		{old: "A=8336:9,8336:10,8335:9,8335:10", new: "A=8352:9,8351:10,8351:10,8352:9", want: "pass: unsteady"},
 		{old: "A=8336:9,8336:10,8335:9,8335:10", new: "A=8352:10,8351:11,8351:10,8352:10",
 			policy: Policy{Tolerance: 0.2}, want: "pass: unsteady"},
+		{old: "A=8335:9,8335:9,8335:10,8335:9", new: "A=8335:10,8335:10,8335:9,8335:10", want: "pass: unsteady"},
 		{old: "A=8336:9", new: "A=8352:9", want: "pass: unchanged"},
 		{old: "os:a A=5,5", new: "os:a A=5,5 os:a A=7,7", want: "unusable: unsteady"},
 		{old: "os:a A=5,5", new: "os:a A=5,5,5 os:a A=5,5,5 os:a A=7,7,7", want: "unusable: unsteady"},
@@ -243,23 +244,6 @@ func TestFewerIterationsMayExplainARise(t *testing.T) {
 	} {
 		if got := Judge(Evidence{Old: c.old, New: c.new}, Policy{}).Rows[0].MaybeSetUp; got != c.want {
 			t.Errorf("%s: MaybeSetUp is %v", name, got)
-		}
-	}
-}
-
-func TestParseAcceptances(t *testing.T) {
-	for _, c := range []struct{ text, base, want string }{
-		{"# note\n\nBenchmarkA\tsee #12 # note\r\n", "", "[{BenchmarkA see #12 3}] <nil>"},
-		{"\ufeffBenchmarkA old", "BenchmarkA old", "[] <nil>"},
-		{"BenchmarkA  old\r\np.BenchmarkB new\r\n", "BenchmarkA old\n", "[{p.BenchmarkB new 2}] <nil>"},
-		{"BenchmarkA again\nBenchmarkA again", "BenchmarkA again", "[{BenchmarkA again 2}] <nil>"},
-		{"BenchmarkA # no reason", "", ":1: BenchmarkA needs a reason"},
-		{"BenchmarkA <the reason>", "", ":1: BenchmarkA needs a reason"},
-		{"\nA reason", "", ":2: want BenchmarkName"},
-		{"B\x00e\x00", "", ":1: not text"},
-	} {
-		if got := fmt.Sprintln(ParseAcceptances(c.text, c.base)); !strings.Contains(got, c.want) {
-			t.Errorf("%q over %q: got %s, want %s", c.text, c.base, got, c.want)
 		}
 	}
 }

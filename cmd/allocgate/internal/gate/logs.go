@@ -7,27 +7,70 @@ import (
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 )
 
-// This file makes up for what a saved log hides: go test rounds its columns down,
-// spreads set-up over the iterations, and prints different things under one name.
+// This file judges the columns of a saved log, and makes up for what a log hides: go
+// test rounds its columns down, spreads set-up over the iterations, and prints
+// different things under one name.
 
-// findRoundedRise fails one more allocation whose samples touch the old ones only
-// through rounding: 10.0 prints as 9 or 10, and 11.0 as 10 or 11. A count that
-// merely drifts over a whole number looks alike, so B/op must show the new object.
-func (r *Row) findRoundedRise(tolerance float64) {
+func compare(unit string, oldSamples, newSamples []float64, tolerance float64) Measure {
+	before, after := inOrder(oldSamples), inOrder(newSamples)
+	m := Measure{Unit: unit, Old: before.median(), New: after.median(), Status: Unchanged}
+	m.AtLeast, m.AtMost = after.withoutStray().least(), after.withoutStray().most()
+	rise := func(from, to sorted) float64 {
+		if rise := to.clearlyAbove(from); rise > 0 {
+			return rise
+		}
+		return to.significantlyAbove(from)
+	}
+	kind := benchlog.KindOf(unit)
+	switch steady := allowance(kind, m.Old, 0); {
+	case !kind.Gated():
+		m.Status = NotGated
+	case rise(before, after) > allowance(kind, m.Old, tolerance):
+		m.Status = Regressed
+	case rise(after, before) > allowance(kind, m.New, tolerance):
+		m.Status = Improved
+	case before.spread() > steady || after.spread() > steady:
+		m.Status = Unsteady
+	}
+	return m
+}
+
+func (s sorted) clearlyAbove(lower sorted) float64 {
+	return s.withoutStray().above(lower.withoutStray())
+}
+
+// judgeRounding lets B/op decide where the allocs/op of the two sides touch through
+// rounding. 10.0 prints as 9 or 10, and 11.0 as 10 or 11; but a count that merely
+// drifts over a whole number looks alike. Only a new object shows in the bytes.
+func (r *Row) judgeRounding(tolerance float64) {
 	allocs := r.measure(benchlog.AllocsUnit)
-	if allocs == nil || allocs.Status != Unsteady || r.measure(benchlog.BytesUnit) == nil {
+	if allocs == nil || r.measure(benchlog.BytesUnit) == nil {
 		return
 	}
 	before, after := inOrder(r.Old.Samples(benchlog.AllocsUnit)), inOrder(r.New.Samples(benchlog.AllocsUnit))
-	onlyRounding := before.spread() <= 1 && after.spread() <= 1
-	movedUp := onlyRounding && after.least() >= before.most()
-
+	if before.spread() > 1 || after.spread() > 1 {
+		return
+	}
 	oldBytes, newBytes := inOrder(r.Old.Samples(benchlog.BytesUnit)), inOrder(r.New.Samples(benchlog.BytesUnit))
-	bytesAgree := newBytes.clearRise(oldBytes) > 2*max(oldBytes.withoutStray().spread(), 1)
+	bytesRose := newBytes.clearlyAbove(oldBytes) > 2*max(oldBytes.withoutStray().spread(), 1)
 
-	if movedUp && bytesAgree && allowance(benchlog.Allocs, allocs.Old, tolerance) < 1 {
+	switch {
+	case allocs.Status == Regressed && after.least() <= before.most() && !bytesRose:
+		allocs.Status = Unsteady
+	case allocs.Status == Unsteady && after.least() >= before.most() && bytesRose &&
+		allowance(benchlog.Allocs, allocs.Old, tolerance) < 1:
 		allocs.Status = Regressed
 	}
+}
+
+// riseFitsIterations reports whether a regressed column grew no faster than the
+// iterations did, as in a benchmark whose operations work on all that came before.
+func (r *Row) riseFitsIterations() bool {
+	return slices.ContainsFunc(r.Measures, func(m Measure) bool {
+		const slack = 1.02
+		growth := float64(r.New.MostIterations) / float64(max(r.Old.FewestIterations, 1))
+		return m.Status == Regressed && r.New.FewestIterations > r.Old.MostIterations && m.New <= m.Old*growth*slack
+	})
 }
 
 // riseFitsSetUp reports whether a regressed column's total for the whole run may
@@ -48,7 +91,7 @@ func (j *judge) checkNotPooled(r *Row) {
 			continue
 		}
 		olds, news := groups(r.Old, m.Unit), groups(r.New, m.Unit)
-		if !someGroupRose(m.Unit, olds, news, j.policy.Tolerance) {
+		if len(olds)+len(news) == 2 || !someGroupRose(m.Unit, olds, news, j.policy.Tolerance) {
 			continue
 		}
 		file, b, mixed := j.newFile, r.New, news
@@ -89,7 +132,7 @@ func groups(b *benchlog.Benchmark, unit string) []sorted {
 	start := 0
 	for i := 1; i < len(bounds)-1; i++ {
 		before, after := inOrder(samples[bounds[i-1]:bounds[i]]), inOrder(samples[bounds[i]:bounds[i+1]])
-		step := max(after.clearRise(before), before.clearRise(after))
+		step := max(after.clearlyAbove(before), before.clearlyAbove(after))
 		if step > allowance(benchlog.KindOf(unit), before.median(), 0) {
 			found, start = append(found, inOrder(samples[start:bounds[i]])), bounds[i]
 		}

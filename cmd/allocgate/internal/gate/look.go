@@ -1,162 +1,112 @@
 package gate
 
-import (
-	"math"
-	"slices"
-	"time"
+// A benchmark gets two looks. The near one keeps the collector quiet, so that it can see
+// one allocation in 1,000 operations. The far one is a much longer run with the
+// collector left alone, for a rise that starts late, or a pool that is really emptied.
+//
+// Each look starts with a cheap stage, which can only clear the benchmark. If that
+// leaves a doubt, rounds in fresh processes decide:
+//
+//	near  Count ──doubt──▶ Still ──▶ Confirm
+//	        │ clear                    │ no rise
+//	        ▼◀─────────────────────────┘
+//	far   Reach ──doubt──▶ Still ──▶ ConfirmReach
 
-	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+import (
+	"slices"
+
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 )
 
-// The quick stages can clear a benchmark, and never fail one. They take a run of
-// one iteration from runs of n+1, which leaves n operations without set-up.
+// Promised is the finest resolution that is stated, in allocations per operation.
+const Promised = 0.001
 
-const (
-	// Promised is the resolution that a quiet benchmark gets from FineN operations.
-	Promised = 0.001
-	// FineN is the fewest operations that show one allocation in 1,000 twice.
-	FineN = 2000
-	// Rarer allocations than this cannot be told from the runtime's own.
-	rarest = 1.0 / 25_000
-	// A rise of this many times the noise seen in a few runs survives all stages.
-	noiseMargin = 8
-	// Operations slower than fineTime get runs whose length depends on the machine's
-	// load. The next run may be this many times shorter.
-	fineTime   = 250 * time.Microsecond
-	loadMargin = 4
-	// Past slowTime, a busy machine may run only a few operations.
-	slowTime = 500 * time.Microsecond
-)
+// Where a collection empties the pools, setting them up again can take this many allocations.
+const straysPerCollection = 16
 
-// metric is allocations or bytes.
-type metric struct {
-	column, counted string
-	kind            benchlog.Kind
-	of              func(allocsite.Amount) float64
-	perAllocation   float64 // what one small allocation adds to it
-}
-
-// The units for an operation's exact amounts: not rounded down, and without set-up.
-const (
-	CountedAllocs = "counted-allocs/op"
-	CountedBytes  = "counted-B/op"
-)
-
-var (
-	allocsMetric = metric{benchlog.AllocsUnit, CountedAllocs, benchlog.Allocs, allocsite.Allocs, 1}
-	bytesMetric  = metric{benchlog.BytesUnit, CountedBytes, benchlog.Bytes, allocsite.Bytes, 8}
-	metrics      = []metric{bytesMetric, allocsMetric}
-)
-
-// floor returns the least change in n operations that means anything: that of a
-// few allocations, or of one unit in every operation if that is less.
-func (m metric) floor(few, n float64) float64 { return min(m.perAllocation*max(few, n*rarest), n) }
-
-// look is one metric of the quick runs, scaled to n operations on both sides.
 type look struct {
-	n         float64
-	old, new  sorted
-	setUpRise float64
-	matters   float64 // the least change that is worth a closer look
+	*Counted
+	first, confirming Stage
+	tolerance         float64
 }
 
-func (c *Counted) look(m metric) look {
-	l := look{n: float64(min(c.Old.Runs[0].N, c.New.Runs[0].N) - 1)}
-	net := func(side *Counts) sorted {
-		return inOrder(each(side.Runs, func(r Run) float64 {
-			return (m.of(r.Total) - m.of(side.Once.Total)) * l.n / float64(r.N-1)
-		}))
+func (c *Counted) looks(tolerance float64) (near, far look) {
+	return look{c, Count, Confirm, tolerance}, look{c, Reach, ConfirmReach, tolerance}
+}
+
+func (l look) isNear() bool { return l.first == Count }
+
+func (l look) samples(stage Stage) int {
+	return min(len(l.Old.Samples[stage].Long), len(l.New.Samples[stage].Long))
+}
+
+// latest returns the most telling stage that has been taken.
+func (l look) latest() Stage {
+	if l.samples(l.confirming) > 0 {
+		return l.confirming
 	}
-	l.old, l.new = net(c.Old), net(c.New)
-	l.setUpRise = m.of(c.New.Once.Total) - m.of(c.Old.Once.Total)
-	l.matters = max(m.floor(2, l.n), allowance(m.kind, l.old.least(), 0)/2)
-	return l
+	return l.first
 }
 
-// rise compares the lowest runs, because the runtime's noise only ever adds.
-func (l look) rise() float64 { return l.new.least() - l.old.least() }
-
-// noise is how far a side's runs lie apart. Where the lowest comes twice, the others
-// hold strays. Otherwise only the highest of three or more is taken for one.
-func (l look) noise() float64 {
-	of := func(runs sorted) float64 {
-		if runs[1] == runs.least() {
-			return 0
-		}
-		return runs[:max(len(runs)-1, 2)].spread()
+func (l look) compare(stage Stage, m metric) comparison {
+	c := compareSamples(m, l.Old.Samples[stage], l.New.Samples[stage], l.tolerance)
+	if l.isNear() {
+		return c
 	}
-	return max(of(l.old), of(l.new))
+	// Here the collector is free to add its own, so rare rises are left to the near look.
+	collections := inOrder(each(l.New.Samples[stage].Long, func(r Run) float64 { return float64(r.Collections) }))
+	c.floor = m.perStray * max(c.n/100, straysPerCollection*collections.most(), strays)
+	if stage == Reach { // One sample shows no noise, so the near look's stands in.
+		near := compareSamples(m, l.Old.Samples[Count], l.New.Samples[Count], 0)
+		c.noise = near.noise * c.n / near.n
+	}
+	return c
 }
 
+func (l look) anyMetric(stage Stage, is func(comparison) bool) bool {
+	return slices.ContainsFunc(metrics, func(m metric) bool { return is(l.compare(stage, m)) })
+}
+
+func (l look) anyRose() bool {
+	return l.samples(l.confirming) > 0 && l.anyMetric(l.confirming, comparison.proven)
+}
+
+// status judges one metric. Only rounds can show a change.
+func (l look) status(m metric) Status {
+	if l.samples(l.confirming) < fewestRounds {
+		return Unchanged
+	}
+	c := l.compare(l.confirming, m)
+	switch fall := c.reversed(); {
+	case c.proven():
+		return Regressed
+	case fall.apart() && fall.rise() >= fall.n*Promised/2:
+		return Improved
+	case c.rise() > max(c.floor, c.allowed):
+		return Unsteady
+	}
+	return Unchanged
+}
+
+// resolution returns a rise in allocations per operation that would have failed.
 func (l look) resolution() float64 {
-	// A single stray cannot hide the five allocations that one in 1,000 comes to here.
-	if l.n >= confirmN && l.noise() <= 1 {
-		return Promised
+	c, counted := l.compare(l.latest(), allocsMetric), float64(l.New.Samples[Count].N())
+	longer := max(lengthening*counted/c.n, 1) // A small rise would have been confirmed in longer samples.
+	if l.Background {
+		longer = 1
 	}
-	return max((l.matters+noiseMargin*l.noise())/l.n, Promised)
-}
-
-// resolution is a rise in allocations that fails whenever the gate is run.
-func (c *Counted) resolution() float64 {
-	l, run := c.look(allocsMetric), c.New.Runs[0]
-	perOp := min(c.New.Once.Time, run.Time/time.Duration(run.N))
-	// One more in every operation shows in a run of any length.
-	atAnyLength := max(l.resolution(), 1)
-	switch {
-	case l.n >= FineN && perOp <= fineTime:
-		return l.resolution()
-	case l.n < FineN && perOp > slowTime:
-		return atAnyLength
+	resolution := max(c.resolution(longer), Promised)
+	if counted < fineN {
+		resolution = max(resolution, 1) // On a busier machine, its samples would be shorter still.
 	}
-	return min(loadMargin*l.resolution(), atAnyLength)
+	return resolution + c.allowed/c.n
 }
 
-func (l look) same() bool {
-	return math.Abs(l.rise()) < l.matters && math.Abs(l.setUpRise) < l.matters
-}
-
-// quiet says that two runs a side are enough: a recount would resolve no better.
-func (l look) quiet() bool {
-	return l.noise() < l.matters && (l.n < FineN || l.resolution() == Promised)
-}
-
-// differs says that a recount's sides are further apart than their noise suggests.
-// A noisy run of one iteration can hide a rise, so totals with set-up count too.
-func (l look) differs() bool {
-	return l.above(l.new, l.old, max(l.setUpRise, 0)) || l.above(l.old, l.new, 0)
-}
-
-func (l look) above(higher, lower sorted, extra float64) bool {
-	lowestRose := higher.least()+extra-lower.least() >= l.matters
-	rise := higher.median() + extra - lower.median()
-	// However noisy the runs, more of them might prove a large rise.
-	mayBeLarge := rise > max(l.matters, lower.median()*largeRise/2)
-	return lowestRose && rise > 2*l.noise() || mayBeLarge
-}
-
-func (c *Counted) clearedByCount() bool {
-	return c.look(allocsMetric).same() && c.look(allocsMetric).quiet() && c.look(bytesMetric).same()
-}
-
-func (c *Counted) differsOnRecount() bool {
-	return slices.ContainsFunc(metrics, func(m metric) bool { return c.look(m).differs() })
-}
-
-func (c *Counted) roseExactlyOnRecount() bool {
-	l := c.look(allocsMetric)
-	return l.noise() == 0 && l.rise() >= fewAllocations
-}
-
-// customUnitRose looks at the units that the benchmark counts itself.
-func (c *Counted) customUnitRose() bool {
-	row := c.row()
+// customUnitRose looks at the units that the benchmark counts itself, with ReportMetric.
+func (l look) customUnitRose() bool {
+	row := l.row()
 	row.compareColumns(0)
-	return slices.ContainsFunc(row.Measures, func(m Measure) bool {
-		return benchlog.KindOf(m.Unit) == benchlog.Fraction && m.New-m.Old > allowance(benchlog.Fraction, m.Old, 0)
+	return l.isNear() && slices.ContainsFunc(row.Measures, func(m Measure) bool {
+		return benchlog.KindOf(m.Unit) == benchlog.Fraction && m.New-m.Old > allowance(benchlog.Fraction, m.Old, l.tolerance)
 	})
-}
-
-func (c *Counted) row() *Row {
-	return &Row{Old: c.columns(c.Old), New: c.columns(c.New), packageName: c.PackageName}
 }

@@ -1,182 +1,168 @@
 package gate
 
+// This file decides what to measure next, by the plan that look.go draws.
+
 import (
 	"math"
 	"slices"
 	"time"
 )
 
-// Stage is a kind of measurement. Each costs more than the one before it, and is
-// taken only of benchmarks that the one before it did not clear.
+// Stage is a kind of measurement.
 type Stage int
 
 // The stages.
 const (
-	Done    Stage = iota
-	Count         // each side picks a length, and runs it twice or more
-	Recount       // both sides run the same length
-	Confirm       // rounds of n and 2n, and a pause
-	Profile       // rounds that record every allocation, and a pause
+	Done         Stage = iota
+	Count              // a few samples in one process
+	Confirm            // rounds: one sample in each process
+	Reach              // as Count, but one long sample, and pools are emptied
+	ConfirmReach       // as Confirm, for that
+	Still              // a profile while the benchmark waits, to find background goroutines
+	Profile            // a profile of the operations, to name lines
 )
 
 // Step is the next measurement to take on both sides.
 type Step struct {
-	Stage Stage
-	N     int // operations
-	Times int // runs or rounds
-	// onlyNames says that the verdict is known, and the step is to find the lines.
-	onlyNames bool
+	Stage   Stage
+	N       int           // operations in a sample; the stage's samples of another length are dropped
+	Times   int           // samples
+	Natural bool          // the collector is left alone
+	Pause   time.Duration // for Still
 }
 
-func (s Step) decides() bool { return s.Stage != Done && !s.onlyNames }
+// Effort is how long the user wants samples to be.
+type Effort struct {
+	Time       time.Duration // the least length of a sample, in time
+	Iterations int           // and in operations
+	Count      int           // the least number of samples
+}
+
+// Reach is how far into a benchmark the gate looks for a rise that starts late.
+func (e Effort) Reach() time.Duration { return max(min(25*e.Time, time.Second), e.sampleTime()) }
+
+// A longer run of a quick operation costs nothing, and drowns the runtime's strays.
+func (e Effort) sampleTime() time.Duration { return max(e.Time, 10*time.Millisecond) }
 
 const (
-	recountRuns = 4
-	firstRounds = 2 // enough to see that nothing rose
-	mostRounds  = 3 * enoughRounds
-	confirmN    = 5000 // one allocation in 1,000 then stands above fewAllocations
-	// Recording takes 1 to 10 µs an allocation, by the depth of its stack.
-	profiledAllocations     = 50_000
-	mostProfiledAllocations = 3_000_000
+	// An operation that takes up to fineTime gets samples of fineN or more, which hold
+	// one allocation in 1,000 twice.
+	fineN    = 2000
+	fineTime = 250 * time.Microsecond
+	// If a quicker operation than this starts to allocate late, its run takes far longer than planned.
+	quickestPace = 10 * time.Nanosecond
+	// A collector that is left alone adds about this many nanoseconds for each byte.
+	collectingTime = 0.3
+	// A small rise is confirmed in samples this many times longer.
+	lengthening = 4
+	// So many samples are asked for at once.
+	batch = 3
+	// Beside a background goroutine, every allocation of a round is recorded.
+	mostRecordedInARound = 500_000
 )
 
-// Next returns the measurement that is still wanted of a benchmark.
-func Next(c *Counted, policy Policy) Step {
-	switch {
-	case !c.needsCounts(policy):
-		return Step{}
-	case min(len(c.Old.Runs), len(c.New.Runs)) < 2:
-		return Step{Stage: Count}
-	case !c.New.Recounted:
-		return c.nextAfterCount()
-	case len(c.New.Rounds) == 0:
-		return c.nextAfterRecount()
-	case c.inBackground():
-		return c.nextInBackground()
-	case c.mayHaveBackground():
-		return Step{Stage: Profile, N: c.profilingN(), Times: firstRounds}
-	}
-	return c.nextAfterRounds(policy.Tolerance)
-}
-
-func (c *Counted) nextAfterCount() Step {
-	if c.clearedByCount() && !c.customUnitRose() {
+// Next returns the measurement that a benchmark's verdict still needs.
+func Next(c *Counted, policy Policy, effort Effort) Step {
+	if !c.needsCounts(policy) {
 		return Step{}
 	}
-	return Step{Stage: Recount, N: confirmingN(c.commonN()), Times: max(recountRuns, len(c.New.Runs))}
-}
-
-func (c *Counted) nextAfterRecount() Step {
-	if c.differsOnRecount() || c.customUnitRose() {
-		return Step{Stage: Confirm, N: c.New.Runs[0].N - 1, Times: firstRounds}
+	near, far := c.looks(policy.Tolerance)
+	// The first samples may show that the operation is quicker than it seemed, and due longer ones.
+	if counted := c.New.Samples[Count].N(); counted == 0 || counted < fineN && c.pace() <= fineTime && near.latest() == Count {
+		n := max(operationsIn(effort.sampleTime(), c.pace()), effort.Iterations)
+		if c.pace() <= fineTime {
+			n = max(n, fineN)
+		}
+		return Step{Stage: Count, N: inThousands(n), Times: max(batch, effort.Count)}
 	}
-	return Step{}
-}
-
-// nextAfterRounds stops early only on a plain rise, or on no sign of one. It goes
-// past enoughRounds only for a large rise that noise still hides.
-func (c *Counted) nextAfterRounds(tolerance float64) Step {
-	rounds := len(c.New.Rounds)
-	moreRounds := Step{Stage: Confirm, N: c.New.Rounds[0].Short.N, Times: enoughRounds - rounds%enoughRounds}
-	mayRise := c.anyChange(change.mayRise, tolerance) || c.customUnitRose() || c.roseExactlyOnRecount()
-	switch {
-	case c.anyChange(change.plainlyRose, tolerance):
-		return c.nextForLines()
-	case rounds < enoughRounds && mayRise:
-		return moreRounds
-	case c.anyChange(change.rose, tolerance):
-		return c.nextForLines()
-	case rounds < mostRounds && c.anyChange(change.isLarge, tolerance):
-		return moreRounds
+	if step := near.next(); step.Stage != Done || near.anyRose() {
+		return step
 	}
-	return Step{}
+	if far.samples(Reach) == 0 {
+		counted := c.New.Samples[Count]
+		pace := c.pace() + time.Duration(collectingTime*counted.PerOp().Bytes)
+		return Step{Stage: Reach, N: inThousands(max(operationsIn(effort.Reach(), pace), counted.N())), Times: 1, Natural: true}
+	}
+	return far.next()
 }
 
 func (c *Counted) needsCounts(policy Policy) bool {
-	onBothSides := c.Old != nil && c.New != nil
-	return onBothSides && !c.SameInputs && policy.selects(c.row())
+	return c.Old != nil && c.New != nil && !c.SameInputs && policy.selects(c.row())
 }
 
-// commonN prefers the new side's length, to reach a rise that starts late, unless
-// the old side would take far too long over it.
-func (c *Counted) commonN() int {
-	old := c.Old.Runs[0]
-	times := min(max(float64(time.Second)/float64(max(old.Time, 1)), 4), 32)
-	return int(min(float64(c.New.Runs[0].N-1), times*float64(old.N-1)))
-}
+func (c *Counted) pace() time.Duration { return max(c.Old.pace(), c.New.pace(), quickestPace) }
 
-// confirmingN lengthens a short run by up to 2.5 times, toward confirmN. An operation
-// so slow that it ran only once or twice is left at that.
-func confirmingN(n int) int {
-	if n <= 2 {
-		return n
-	}
-	longer := min(math.Ceil(float64(n)*confirmN/FineN), confirmN)
-	return int(inThousands(max(float64(n), longer)))
-}
+func operationsIn(d, pace time.Duration) int { return max(int(d/pace), 1) }
 
 // inThousands rounds a long run up, so that one in 1,000 comes out exact.
-func inThousands(n float64) float64 {
-	if n < FineN {
+func inThousands(n int) int {
+	if n < 1000 {
 		return n
 	}
-	return 1000 * math.Ceil(n/1000)
+	return (n + 999) / 1000 * 1000
 }
 
-// mayHaveBackground says that both sides allocate while the benchmark stands still,
-// and that no profile has yet shown where.
-func (c *Counted) mayHaveBackground() bool {
-	return min(c.Old.IdleAllocs, c.New.IdleAllocs) >= fewAllocations && c.New.Profiled == nil
-}
-
-func (c *Counted) nextInBackground() Step {
-	if step := c.nextForLines(); step.Stage != Done {
-		step.onlyNames = false
-		return step
-	}
-	if rounds := len(c.New.Profiled); rounds < enoughRounds {
-		return Step{Stage: Profile, N: c.New.ProfiledN, Times: enoughRounds - rounds}
-	}
-	return Step{}
-}
-
-// nextForLines asks for a short profile, and for longer ones until one shows the
-// rise. The first profile can still change the verdict, by finding a background
-// goroutine that wakes too seldom for Confirm's pause.
-func (c *Counted) nextForLines() Step {
-	longest := int(c.longestProfile())
-	switch {
-	case c.New.Profiled == nil:
-		return Step{Stage: Profile, N: c.profilingN(), Times: firstRounds}
-	case c.New.ProfiledN < longest && c.profilesMissTheRise():
-		return Step{Stage: Profile, N: min(8*c.New.ProfiledN, longest), Times: firstRounds, onlyNames: true}
-	}
-	return Step{}
-}
-
-// profilingN returns a length that is quick to record, yet shows the rise a few times.
-func (c *Counted) profilingN() int {
-	ch := c.changeInTotals(allocsMetric)
-	n := min(profiledAllocations/max(ch.new.median()/ch.n, 1), 4*confirmN)
-	if rise := ch.medianRise(); rise >= fewAllocations {
-		n = max(n, (fewAllocations+1)*ch.n/rise)
-	}
-	return int(min(max(inThousands(min(n, c.longestProfile())), fewAllocations), ch.n))
-}
-
-func (c *Counted) longestProfile() float64 {
-	ch := c.changeInTotals(allocsMetric)
-	return min(ch.n, mostProfiledAllocations*ch.n/max(ch.new.median(), 1))
-}
-
-// profilesMissTheRise says that the profiles show under half of a proven rise, as
-// when it starts later than they end.
-func (c *Counted) profilesMissTheRise() bool {
-	return slices.ContainsFunc(metrics, func(m metric) bool {
-		total := func(side *Counts) float64 {
-			return inOrder(each(side.Profiled, func(p Profiled) float64 { return m.of(p.Total) })).median()
+func (l look) next() Step {
+	if l.samples(l.confirming) > 0 {
+		if l.settled() {
+			return Step{}
 		}
-		ch := c.changeInTotals(m)
-		return ch.rose(0) && total(c.New)-total(c.Old) < ch.medianRise()/ch.n/2
-	})
+		return l.rounds(l.New.Samples[l.confirming].N())
+	}
+	n, doubt := l.doubt()
+	// Strays or a background goroutine may be all that keeps it from the promised resolution.
+	blurred := l.isNear() && n >= fineN && l.compare(Count, allocsMetric).resolution(lengthening) > Promised
+	switch pause := l.pauseFor(n); {
+	case !doubt && !blurred:
+		return Step{}
+	case l.Background:
+		allocs := max(l.New.Samples[l.first].PerOp().Allocs, Promised)
+		return l.rounds(inThousands(min(n, int(math.Ceil(mostRecordedInARound/allocs)))))
+	case l.Paused < pause/2:
+		return Step{Stage: Still, Pause: pause}
+	case l.isNear() && !l.anyMetric(Count, comparison.obvious) && l.samples(Count) < 2*batch:
+		return Step{Stage: Count, N: l.New.Samples[Count].N(), Times: batch} // They are cheaper than rounds.
+	case doubt:
+		return l.rounds(n)
+	}
+	return Step{}
+}
+
+// doubt reports whether the first stage leaves one, and how long rounds must be to settle it.
+func (l look) doubt() (n int, doubt bool) {
+	n = l.New.Samples[l.first].N()
+	switch {
+	case !l.isNear():
+		return n, l.anyMetric(Reach, comparison.apart)
+	case l.anyMetric(Count, comparison.obvious):
+		return n, true
+	case l.anyMetric(Count, func(c comparison) bool { return c.suspect(lengthening) }):
+		return lengthening * n, true
+	}
+	return n, l.customUnitRose() || l.anyMetric(Count, func(c comparison) bool { return c.reversed().apart() })
+}
+
+// obvious says that a rise or a fall needs no longer samples.
+func (c comparison) obvious() bool {
+	return math.Abs(c.rise()) > max(lengthening*c.margin(), c.allowed)
+}
+
+// pauseFor returns a pause in which any goroutine wakes that wakes in every sample of n operations.
+func (l look) pauseFor(n int) time.Duration {
+	return min(max(2*time.Duration(n)*l.pace(), 100*time.Millisecond), 2*time.Second)
+}
+
+// settled says that more rounds would change nothing.
+func (l look) settled() bool {
+	rounds := l.samples(l.confirming)
+	open := func(m metric) bool {
+		c := l.compare(l.confirming, m)
+		return rounds < enoughRounds && c.suspect(1) || rounds < mostRounds && c.large() ||
+			rounds < fewestRounds && c.reversed().apart()
+	}
+	return l.anyRose() || !slices.ContainsFunc(metrics, open) && (rounds >= enoughRounds || !l.customUnitRose())
+}
+
+func (l look) rounds(n int) Step {
+	return Step{Stage: l.confirming, N: n, Times: batch, Natural: !l.isNear()}
 }

@@ -58,12 +58,26 @@ func pair(baseline, current *benchlog.Log) []*Row {
 			rows = append(rows, &Row{New: b})
 		}
 	}
-	if matrix {
-		for _, row := range rows {
+	oldSuffixes, newSuffixes := suffixes(olds, oldOnOne), suffixes(news, newOnOne)
+	for _, row := range rows {
+		if matrix {
 			row.Platform = row.Benchmark().Platform
+		}
+		key := group{row.Platform, row.Benchmark().Package}
+		if row.suffix = newSuffixes[key]; row.New == nil {
+			row.suffix = oldSuffixes[key]
 		}
 	}
 	return rows
+}
+
+// suffixes returns the -GOMAXPROCS of each package, where it can be told.
+func suffixes(packages map[group][]*benchlog.Benchmark, onOneProcessor bool) map[group]string {
+	found := map[group]string{}
+	for key, benchmarks := range packages {
+		found[key] = slices.Max(droppable(benchmarks, onOneProcessor))
+	}
+	return found
 }
 
 func hasSeveralPlatforms(log *benchlog.Log) bool {

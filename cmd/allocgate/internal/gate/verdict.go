@@ -1,7 +1,9 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
@@ -55,6 +57,11 @@ type Row struct {
 	Platform string           // set if a log holds several
 	Reason   string           // from the accept file
 	Sites    []allocsite.Site // the lines behind a rise
+	Edit     *Edit            // set if the benchmark itself was edited
+	// Offer is the line that would accept the row, if it needs one. Exceeds is the
+	// number of a line that names the row, and allows less than happened.
+	Offer   string
+	Exceeds int
 	// Resolution is a rise in allocations per operation that would have failed.
 	// It is 0 unless the gate counted the benchmark itself.
 	Resolution float64
@@ -62,16 +69,56 @@ type Row struct {
 	Background bool // what background goroutines allocate was left out
 	// MaybeSetUp says that the logs' rise could be set-up, spread over fewer iterations.
 	MaybeSetUp bool
+	// MayFollowIterations says that it could be work that grows with the iterations.
+	MayFollowIterations bool
+	// LinesOverBudget says that naming the lines would have taken too long.
+	LinesOverBudget bool
 
 	packageName string
+	suffix      string // -GOMAXPROCS, if the name is known to end in it
+	baseFails   string
 }
 
-// Measure is the medians of a unit that both sides report.
+// Measure is a unit that both sides report.
 type Measure struct {
 	Unit   string  `json:"unit"`
 	Old    float64 `json:"old"`
 	New    float64 `json:"new"`
 	Status Status  `json:"status"`
+
+	// Noise aside, New is between these. An offered line has AtMost for its ceiling,
+	// and a ceiling is broken once AtLeast is past it.
+	AtLeast float64 `json:"-"`
+	AtMost  float64 `json:"-"`
+	// The samples for benchstat, if the gate took them itself.
+	OldSamples []float64 `json:"-"`
+	NewSamples []float64 `json:"-"`
+
+	exact bool // it stands for the rounded column of the same unit
+}
+
+// Deciding returns the gated measures as people read them: each unit once, under its
+// plain name, and exact if the gate counted it.
+func (r *Row) Deciding() (measures []Measure) {
+	for _, m := range r.Measures {
+		if m.exact {
+			m.Unit = strings.TrimPrefix(m.Unit, countedPrefix)
+			if column := r.measure(m.Unit); column.Status == SetUp && m.Status == Unchanged {
+				m = *column
+			}
+		} else if m.Status == NotGated || r.measure(countedPrefix+m.Unit) != nil {
+			continue
+		}
+		measures = append(measures, m)
+	}
+	slices.SortStableFunc(measures, func(a, b Measure) int { return ByUnit(a.Unit, b.Unit) })
+	return measures
+}
+
+// ByUnit puts allocs/op first, and then B/op.
+func ByUnit(a, b string) int {
+	rank := func(unit string) int { return slices.Index([]string{benchlog.BytesUnit, benchlog.AllocsUnit}, unit) }
+	return cmp.Or(rank(b)-rank(a), cmp.Compare(a, b))
 }
 
 // Benchmark returns the new side, or the old if there is no new.

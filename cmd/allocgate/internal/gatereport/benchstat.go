@@ -32,7 +32,11 @@ const (
 // new. If col is set, it also compares the new log's benchmarks across that
 // projection. A failure is told in the fold.
 func Benchstat(ctx context.Context, v *gate.Verdict, current *benchlog.Log, col string) []Fold {
-	if !slices.ContainsFunc(v.Rows, func(r *gate.Row) bool { return !r.SameInputs }) {
+	// Of the benchmarks that the gate ran itself, only those that moved have enough samples.
+	rows := slices.DeleteFunc(Report{Verdict: v}.byUrgency(), func(r *gate.Row) bool {
+		return r.SameInputs || r.Resolution > 0 && r.Status == gate.Unchanged || len(r.Benchmark().Units) == 0
+	})
+	if len(rows) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
@@ -49,12 +53,12 @@ func Benchstat(ctx context.Context, v *gate.Verdict, current *benchlog.Log, col 
 		return Fold{title, text}
 	}
 
-	rows := Report{Verdict: v}.byUrgency()
 	old, cur := input{label: "old"}, input{label: "new"}
 	for _, row := range rows[:min(len(rows), mostBenchstatRows)] {
 		// Under one name and package, with no other configuration, the tables pair up.
-		old.add(row.Benchmark(), row.Old, row.Platform)
-		cur.add(row.Benchmark(), row.New, row.Platform)
+		before, after := samplesOf(row)
+		old.add(row.Benchmark(), before, row.Platform)
+		cur.add(row.Benchmark(), after, row.Platform)
 	}
 	title := "benchstat: old against new"
 	if len(rows) > mostBenchstatRows {
@@ -69,6 +73,22 @@ func Benchstat(ctx context.Context, v *gate.Verdict, current *benchlog.Log, col 
 		folds = append(folds, fold("benchstat: the new run, side by side", []input{all}, "-col="+col))
 	}
 	return folds
+}
+
+// samplesOf returns a log's columns, or the exact samples that the gate judged.
+func samplesOf(row *gate.Row) (old, current *benchlog.Benchmark) {
+	if row.Resolution == 0 {
+		return row.Old, row.New
+	}
+	old, current = new(benchlog.Benchmark), new(benchlog.Benchmark)
+	for _, m := range row.Deciding() {
+		if m.OldSamples == nil {
+			m.OldSamples, m.NewSamples = row.Old.Samples(m.Unit), row.New.Samples(m.Unit)
+		}
+		old.Units = append(old.Units, benchlog.Unit{Name: m.Unit, Samples: m.OldSamples})
+		current.Units = append(current.Units, benchlog.Unit{Name: m.Unit, Samples: m.NewSamples})
+	}
+	return old, current
 }
 
 // findBenchstat prefers the version that the current module pins as a tool.

@@ -3,6 +3,7 @@ package gatereport
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
@@ -41,13 +42,21 @@ func (a *annotations) add(level, file string, line int, title string, message ..
 // GitHub returns annotations as workflow commands, and then the text form.
 func (r Report) GitHub() string {
 	a := &annotations{written: map[string]int{}}
-	for _, row := range r.needingAttention() {
-		if row.Status == gate.Regressed {
+	findings, _ := r.findings()
+	for _, f := range findings {
+		a.addFinding(f)
+	}
+	for _, row := range r.Rows {
+		if row.Status == gate.Regressed && len(row.Sites) == 0 {
 			a.addRegression(row)
 		}
 	}
 	for _, p := range r.Problems {
 		a.add("error", "", 0, "allocgate: unusable evidence", strings.Split(p.Error(), "\n")...)
+	}
+	for _, f := range r.notRun() {
+		a.add("notice", f.File, f.NotRun[0], "allocgate: not checked",
+			fmt.Sprintf("No benchmark ran changed line(s) %s of %s.", lineRanges(f.NotRun), f.Name))
 	}
 	for _, gap := range r.Gaps {
 		a.add("notice", "", 0, "allocgate: not gated", gap.What+": "+gap.Why)
@@ -55,23 +64,26 @@ func (r Report) GitHub() string {
 	return a.String() + r.Text()
 }
 
-func (a *annotations) addRegression(row *gate.Row) {
-	title := nameOf(row) + " allocates more"
-	for _, s := range shownSites(row) {
-		a.add("error", s.File, s.Line, title, amountOf(row, s))
+func (a *annotations) addFinding(f *finding) {
+	for _, s := range f.sites {
+		rows := slices.DeleteFunc(slices.Clone(s.rows), has(gate.Accepted))
+		if len(rows) == 0 {
+			continue
+		}
+		title := nameOf(rows[0]) + " allocates more"
+		a.add("error", s.File, s.Line, title, s.amount()+" in "+someNames(s.rows, nameOf))
 		for _, c := range s.Causes {
-			a.add("warning", c.File, c.Line, title,
-				fmt.Sprintf("This change is behind %s:%d: %s.", s.File, s.Line, c.Why))
+			a.add("warning", c.File, c.Line, title, fmt.Sprintf("This change is behind %s:%d: %s.", s.File, s.Line, c.Why))
 		}
 	}
-	if len(row.Sites) > 0 {
-		return
-	}
+}
+
+func (a *annotations) addRegression(row *gate.Row) {
 	var rises []string
-	for _, m := range row.Measures {
+	for _, m := range row.Deciding() {
 		if m.Status == gate.Regressed {
-			rises = append(rises, fmt.Sprintf("%s to %s %s", number(m.Old), number(m.New), m.Unit))
+			rises = append(rises, fromTo(m.Old, m.New)+" "+m.Unit)
 		}
 	}
-	a.add("error", "", 0, title, rises...)
+	a.add("error", "", 0, nameOf(row)+" regressed", rises...)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/exercised"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 )
 
@@ -17,10 +18,13 @@ const formatVersion = 1
 
 // jsonEnding is the fields that follow the problems and the benchmarks.
 type jsonEnding struct {
-	Gaps    []gate.Gap `json:"notGated,omitempty"`
-	Base    string     `json:"base,omitempty"`
-	Notes   []string   `json:"notes,omitempty"`
-	Command string     `json:"command"`
+	Gaps    []gate.Gap        `json:"notGated,omitempty"`
+	Base    string            `json:"base,omitempty"`
+	OldGo   string            `json:"baseGo,omitempty"`
+	NewGo   string            `json:"go,omitempty"`
+	Changed []*exercised.Part `json:"changed,omitempty"`
+	Notes   []string          `json:"notes,omitempty"`
+	Command string            `json:"command"`
 }
 
 type jsonBenchmark struct {
@@ -36,6 +40,8 @@ type jsonBenchmark struct {
 	SameInputs bool             `json:"sameInputs,omitempty"`
 	Background bool             `json:"background,omitempty"`
 	MaybeSetUp bool             `json:"maybeSetUp,omitempty"`
+	Edit       *gate.Edit       `json:"edit,omitempty"`
+	Offer      string           `json:"acceptLine,omitempty"`
 }
 
 // Package json leaves these as they are, and a terminal or GitHub Actions would act on them.
@@ -53,7 +59,7 @@ func (r Report) WriteJSON(w io.Writer) error {
 	if err := writeItems(out, r.byUrgency(), benchmarkJSON); err != nil {
 		return err
 	}
-	ending, err := inertJSON(jsonEnding{r.Gaps, r.Base, r.Notes, r.Command})
+	ending, err := inertJSON(jsonEnding{r.Gaps, r.Base, r.OldGo, r.NewGo, r.Changed, r.Notes, r.Command})
 	if err != nil {
 		return err
 	}
@@ -78,7 +84,7 @@ func benchmarkJSON(row *gate.Row) (string, error) {
 	b := jsonBenchmark{
 		Package: row.Benchmark().Package, Name: row.Benchmark().Name, Platform: row.Platform,
 		Status: row.Status, Reason: row.Reason, Measures: row.Measures, Sites: row.Sites,
-		Resolution: row.Resolution,
+		Resolution: row.Resolution, Edit: row.Edit, Offer: row.Offer,
 		SameInputs: row.SameInputs, Background: row.Background, MaybeSetUp: row.MaybeSetUp,
 	}
 	if row.Old != nil && row.Old.Name != b.Name {

@@ -4,24 +4,24 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 )
 
 // A GitHub comment holds 65,536 characters. The parts' budgets, in bytes, add up
-// to less.
+// to less, with room for what a workflow adds.
 const (
-	problemsBudget = 5_000
-	tableBudget    = 12_000
-	linksBudget    = 5_000
-	acceptBudget   = 3_000
-	gapsBudget     = 3_000
-	sitesBudget    = 8_000
-	summaryBudget  = 3_000
-	commandBudget  = 3_000
-	foldsBudget    = 20_000
+	problemsBudget = 4_000
+	findingsBudget = 10_000
+	tableBudget    = 8_000
+	offersBudget   = 4_000
+	notRunBudget   = 5_000
+	sectionBudget  = 1_500 // for each of five
+	summaryBudget  = 2_500
+	commandBudget  = 1_500
+	foldsBudget    = 12_000
 )
 
 // Fold is preformatted text that a reader can open.
@@ -30,117 +30,130 @@ type Fold struct {
 	Text  string
 }
 
-// Markdown returns the report for a review comment or a job summary.
+// Markdown returns the report for a review comment or a job summary. The verdict, the
+// lines and their causes come first, and what only some readers want is folded.
 func (r Report) Markdown(folds []Fold) string {
 	var b strings.Builder
-	b.WriteString("## " + r.headline() + "\n")
-	b.WriteString(block(r.problemLines(), problemsBudget))
-
-	rows := r.needingAttention()
-	var table strings.Builder
-	var sites []string
-	for i, row := range rows {
-		if i == 0 {
-			table.WriteString("\n| " + strings.Join(heading[:], " | ") + " |\n|---|---|---|--:|--:|--:|\n")
-		}
-		var lines string
-		for _, c := range cellsOf(row) {
-			c[1], c[2] = codeInCell(c[1]), codeInCell(c[2])
-			lines += "| " + strings.Join(c[:], " | ") + " |\n"
-		}
-		if table.Len()+len(lines) > tableBudget {
-			table.WriteString("\n" + leftOut(len(rows)-i) + "\n")
-			break
-		}
-		table.WriteString(lines)
-		sites = append(sites, siteLines(row)...)
+	verdict, rest, _ := strings.Cut(r.Headline(), "; ")
+	b.WriteString("## " + verdict + "\n")
+	if intro := strings.TrimSpace(sentence(rest) + " " + prose(r.sides())); intro != "" {
+		b.WriteString("\n" + intro + "\n")
 	}
-	b.WriteString(table.String() + block(sites, sitesBudget) + r.links(rows))
-	b.WriteString(block(r.acceptanceLines(), acceptBudget) + block(r.gapLines(), gapsBudget))
-	b.WriteString(block(r.summary(), summaryBudget))
-	if len(r.Command) <= commandBudget {
-		b.WriteString("\nReproduce:\n" + fenced(Inert(r.Command)+"\n"))
+	b.WriteString(r.markdownProblems() + r.markdownFindings() + r.markdownBenchmarks())
+	if offers := r.offers(); offers != nil {
+		b.WriteString("\nIf this is meant, add to " + code(gate.AcceptFile) + " at the top of the repository:\n")
+		b.WriteString(block(offers, offersBudget))
+	}
+	b.WriteString(r.markdownNotRun())
+	for _, s := range r.sections() {
+		b.WriteString("\n**" + prose(s.title) + "**\n" + list(s.items, sectionBudget))
 	}
 	for _, f := range folds {
-		text := block(strings.Split(strings.TrimRight(f.Text, "\n"), "\n"), foldsBudget/len(folds))
-		fmt.Fprintf(&b, "\n<details><summary>%s</summary>\n%s\n</details>\n", f.Title, text)
+		b.WriteString(folded(f.Title, block(strings.Split(strings.TrimRight(f.Text, "\n"), "\n"), foldsBudget/len(folds))))
 	}
+	details := list(r.summary(), summaryBudget)
+	if len(r.Command) <= commandBudget {
+		details += "\nReproduce: " + codeOfAnyLength(Inert(r.Command)) + "\n"
+	}
+	b.WriteString(folded("Resolution, limits, and how to reproduce this", details))
 	return b.String()
 }
 
-// links lists each line that the report names, as a link to its source.
-func (r Report) links(rows []*gate.Row) string {
-	if r.SourceURL == "" {
+func sentence(clause string) string {
+	if clause == "" {
 		return ""
 	}
-	var list strings.Builder
-	add := func(file string, line int) {
-		if !filepath.IsLocal(file) || strings.Contains(file, "@") { // in a dependency
-			return
-		}
-		path := strings.ReplaceAll(url.PathEscape(file), "%2F", "/")
-		item := fmt.Sprintf("- [%s](%s/%s#L%d)\n", code(fmt.Sprint(file, ":", line)), r.SourceURL, path, line)
-		if list.Len()+len(item) <= linksBudget && !strings.Contains(list.String(), item) {
-			list.WriteString(item)
-		}
+	return strings.ToUpper(clause[:1]) + clause[1:] + "."
+}
+
+// markdownProblems sets a program's output, which follows a problem's first line, as a block.
+func (r Report) markdownProblems() string {
+	var parts []string
+	for _, p := range r.Problems {
+		lines := strings.Split(strings.TrimSpace(p.Error()), "\n")
+		parts = append(parts, "\n"+prose(lines[0])+"\n"+block(lines[1:], problemsBudget/2))
 	}
-	for _, row := range rows {
-		for _, s := range shownSites(row) {
-			add(s.File, s.Line)
-			for _, c := range s.Causes {
-				add(c.File, c.Line)
+	return fit(parts, problemsBudget, 0)
+}
+
+func (r Report) markdownFindings() string {
+	findings, more := r.findings()
+	var rows [][]string
+	for _, f := range findings {
+		more += f.moreSites
+		for _, s := range f.sites {
+			amount := s.amount()
+			if s.Via != "" {
+				amount += "<br>through " + code(s.Via)
 			}
-			add(s.Caller.File, s.Caller.Line)
+			var causes []string
+			for _, c := range s.Causes {
+				causes = append(causes, r.link(c.File, c.Line)+" "+prose(c.Why)+"<br>"+code(c.Source))
+			}
+			if causes == nil && s.toldAbove {
+				causes = []string{"as above"}
+			}
+			rows = append(rows, []string{
+				r.link(s.File, s.Line) + "<br>" + code(s.Source), amount, strings.Join(causes, "<br>"),
+				someNames(s.rows, func(row *gate.Row) string { return code(nameOf(row)) }),
+			})
 		}
 	}
-	if list.Len() == 0 {
-		return ""
+	heading := []string{"Line", "Rise", "Change behind it", "Benchmarks"}
+	if rows != nil && findings[0].sites[0].isTotal() {
+		heading[1] = "Allocates"
 	}
-	return "\n" + list.String()
-}
-
-// block sets lines as preformatted text, as many as fit the budget.
-func block(lines []string, budget int) string {
-	if len(lines) == 0 {
-		return ""
-	}
-	var text strings.Builder
-	for i, line := range lines {
-		line = printable(line)
-		if text.Len()+len(line) > budget {
-			fmt.Fprintf(&text, "… and %d more lines, left out to fit a comment.\n", len(lines)-i)
-			break
+	rows = slices.Insert(rows, 0, heading)
+	if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[2] != "" }) {
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], 2, 3)
 		}
-		text.WriteString(line + "\n")
 	}
-	return fenced(text.String())
+	return markdownTable(rows, findingsBudget, more)
 }
 
-var backticks = regexp.MustCompile("`+")
-
-// fenceFor returns more backticks than the text has in a row.
-func fenceFor(text string, least int) string {
-	for _, run := range backticks.FindAllString(text, -1) {
-		least = max(least, len(run)+1)
+func (r Report) markdownBenchmarks() string {
+	table, more := r.table()
+	for i, line := range table {
+		switch {
+		case i == 0:
+			for unit := 2; unit < len(line); unit++ {
+				line[unit] = prose(line[unit])
+			}
+			continue
+		case line[0] == string(gate.Regressed) || line[0] == string(gate.Missing):
+			line[0] = "**" + line[0] + "**"
+		}
+		line[1] = code(line[1])
 	}
-	return strings.Repeat("`", least)
+	return markdownTable(table, tableBudget, more)
 }
 
-func fenced(text string) string {
-	fence := fenceFor(text, 3)
-	return "\n" + fence + "text\n" + text + fence + "\n"
-}
-
-func codeInCell(text string) string { return strings.ReplaceAll(code(text), "|", `\|`) }
-
-func code(text string) string {
-	if text == "" {
+func (r Report) markdownNotRun() string {
+	const mostUnfolded = 8
+	rows := [][]string{{"Changed lines", "In", "Benchmarks' operations"}}
+	for _, f := range r.notRun() {
+		label := f.File + ":" + lineRanges(f.NotRun)
+		rows = append(rows, []string{r.linkAs(label, f.File, f.NotRun[0]), code(f.Name), howMuchRan(f)})
+	}
+	title, table := fmt.Sprintf("Not checked: no benchmark ran the changed lines in %d place(s)", len(rows)-1), markdownTable(rows, notRunBudget, 0)
+	switch {
+	case table == "":
 		return ""
+	case len(rows) > 1+mostUnfolded:
+		return folded(title, table)
 	}
-	text = printable(text)
-	fence := fenceFor(text, 1)
-	if len(fence) > 1 {
-		text = " " + text + " "
+	return "\n**" + title + "**\n" + table
+}
+
+func (r Report) link(file string, line int) string {
+	return r.linkAs(fmt.Sprint(file, ":", line), file, line)
+}
+
+func (r Report) linkAs(label, file string, line int) string {
+	if inDependency := !filepath.IsLocal(file) || strings.Contains(file, "@"); inDependency || r.SourceURL == "" {
+		return code(label)
 	}
-	return fence + text + fence
+	path := strings.ReplaceAll(url.PathEscape(file), "%2F", "/")
+	return fmt.Sprintf("[%s](%s/%s#L%d)", code(label), r.SourceURL, path, line)
 }

@@ -4,10 +4,10 @@ package gatereport
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/exercised"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 )
 
@@ -15,10 +15,14 @@ import (
 type Report struct {
 	*gate.Verdict
 	Command string // reproduces it
-	Base    string // the commit that run compared with
 	Notes   []string
 	// SourceURL is what a file's path is appended to, to link to it. It may be empty.
 	SourceURL string
+
+	// The rest is known only to run.
+	Base, BaseRef string // the commit, and what it was called
+	OldGo, NewGo  string
+	Changed       []*exercised.Part
 }
 
 func (r Report) count(is func(*gate.Row) bool) (n int) {
@@ -34,23 +38,53 @@ func has(status gate.Status) func(*gate.Row) bool {
 	return func(row *gate.Row) bool { return row.Status == status }
 }
 
-func (r Report) headline() string {
+// Headline returns the verdict in one line.
+func (r Report) Headline() string {
 	gated := r.count((*gate.Row).Gated)
+	var line string
 	switch r.Outcome() {
 	case gate.Unusable:
 		return "UNUSABLE: the evidence shows neither a pass nor a regression"
 	case gate.Regression:
-		return fmt.Sprintf("FAIL: allocation regression in %d of %d gated benchmark(s)", r.count(has(gate.Regressed)),
-			gated)
+		line = fmt.Sprintf("FAIL: allocation regression in %d of %d gated benchmark(s)", r.count(has(gate.Regressed)), gated)
+	default:
+		line = fmt.Sprintf("PASS: no allocation regression in %d gated benchmark(s)", gated)
+		if accepted := r.count(has(gate.Accepted)); accepted > 0 {
+			line += fmt.Sprintf(", but for %d accepted", accepted)
+		}
+		if others := len(r.Rows) - gated + len(r.Gaps); others > 0 {
+			line += fmt.Sprintf("; %d not gated", others)
+		}
 	}
-	pass := fmt.Sprintf("PASS: no allocation regression in %d gated benchmark(s)", gated)
-	if accepted := r.count(has(gate.Accepted)); accepted > 0 {
-		pass += fmt.Sprintf(", but for %d accepted", accepted)
+	return line + r.howMuchOfTheChangeRan()
+}
+
+func (r Report) howMuchOfTheChangeRan() string {
+	var functions, ran int
+	for _, p := range r.Changed {
+		if !p.Declaration {
+			functions++
+		}
+		if !p.Declaration && p.Ran {
+			ran++
+		}
 	}
-	if others := len(r.Rows) - gated + len(r.Gaps); others > 0 {
-		pass += fmt.Sprintf("; %d not gated", others)
+	switch {
+	case functions > 0:
+		return fmt.Sprintf("; benchmarks ran %d of %d changed function(s)", ran, functions)
+	case r.NewGo != "": // Only run knows of the change.
+		return "; no function changed"
 	}
-	return pass
+	return ""
+}
+
+// sides names what run compared, or is empty.
+func (r Report) sides() string {
+	if r.OldGo == "" && r.NewGo == "" {
+		return ""
+	}
+	with := func(goVersion string) string { return strings.TrimSuffix(" with "+goVersion, " with ") }
+	return fmt.Sprintf("Base %s (%.12s)%s, against the working tree%s.", r.BaseRef, r.Base, with(r.OldGo), with(r.NewGo))
 }
 
 func mostPressingFirst(rows []*gate.Row) []*gate.Row {
@@ -73,6 +107,17 @@ func nameOf(row *gate.Row) string {
 	return printable(name)
 }
 
+// someNames names the first rows, and counts the rest.
+func someNames(rows []*gate.Row, name func(*gate.Row) string) string {
+	switch len(rows) {
+	case 1:
+		return name(rows[0])
+	case 2:
+		return name(rows[0]) + " and " + name(rows[1])
+	}
+	return fmt.Sprintf("%s and %d more", name(rows[0]), len(rows)-1)
+}
+
 func (r Report) problemLines() []string {
 	var lines []string
 	for _, p := range r.Problems {
@@ -81,97 +126,43 @@ func (r Report) problemLines() []string {
 	return lines
 }
 
-// titled puts a title over indented lines, if there are any.
-func titled(title string, lines []string) []string {
-	if len(lines) == 0 {
-		return nil
-	}
-	all := []string{title}
-	for _, line := range lines {
-		all = append(all, "  "+line)
-	}
-	return all
+// notRun returns the changed functions with a changed line that no benchmark ran.
+func (r Report) notRun() []*exercised.Part {
+	return slices.DeleteFunc(slices.Clone(r.Changed), func(f *exercised.Part) bool { return len(f.NotRun) == 0 })
 }
 
-// acceptanceLines tells what was accepted, and how to accept the rest.
-func (r Report) acceptanceLines() []string {
-	var accepted, toAdd, unused []string
+// lineRanges writes 3, 4, 5, 9 as "3-5, 9".
+func lineRanges(lines []int) string {
+	var ranges []string
+	for len(lines) > 0 {
+		n := 1
+		for n < len(lines) && lines[n] == lines[0]+n {
+			n++
+		}
+		if ranges = append(ranges, fmt.Sprint(lines[0])); n > 1 {
+			ranges[len(ranges)-1] += fmt.Sprint("-", lines[n-1])
+		}
+		lines = lines[n:]
+	}
+	return strings.Join(ranges, ", ")
+}
+
+func howMuchRan(f *exercised.Part) string {
+	switch {
+	case f.Declaration:
+		return "no function of its package that names it was run"
+	case f.Ran:
+		return "run, but not these lines"
+	}
+	return "not run"
+}
+
+// offers returns the lines that would accept what failed.
+func (r Report) offers() (lines []string) {
 	for _, row := range r.Rows {
-		if row.Reason != "" {
-			accepted = append(accepted, nameOf(row)+": "+row.Reason)
-		}
-		if row.Status == gate.Regressed || row.Status == gate.Missing {
-			toAdd = append(toAdd, row.AcceptName()+" <the reason>")
+		if row.Offer != "" {
+			lines = append(lines, row.Offer)
 		}
 	}
-	for _, line := range r.Unused {
-		unused = append(unused, fmt.Sprintf("line %d: %s", line.Line, line.Name))
-	}
-	return slices.Concat(
-		titled("If this is meant, add to "+gate.AcceptFile+" at the top of the repository:", slices.Compact(toAdd)),
-		titled("Accepted in "+gate.AcceptFile+":", accepted),
-		titled("These lines of "+gate.AcceptFile+" match no rise and no removal:", unused))
-}
-
-func (r Report) gapLines() []string {
-	var lines []string
-	for _, gap := range r.Gaps {
-		lines = append(lines, gap.What+": "+gap.Why)
-	}
-	return titled("Not gated:", lines)
-}
-
-// summary says how time moved, and how finely allocations were resolved.
-func (r Report) summary() []string {
-	var lines, remarks []string
-	logSum, timed, fine := 0.0, 0.0, 0
-	for _, row := range r.Rows {
-		if m, ok := timeOf(row); ok {
-			logSum, timed = logSum+math.Log(m.New)-math.Log(m.Old), timed+1
-		}
-		if row.Resolution == gate.Promised {
-			fine++
-		}
-		remarks = append(remarks, remarksOn(row)...)
-	}
-	if timed > 0 {
-		lines = append(lines, fmt.Sprintf("Time, which never gates: %+.1f%% (geometric mean).",
-			100*math.Expm1(logSum/timed)))
-	}
-	if fine > 0 {
-		lines = append(lines, fmt.Sprintf("Resolution for %d benchmark(s): %s.", fine, inWords(gate.Promised)))
-	}
-	if same := r.count(func(row *gate.Row) bool { return row.SameInputs }); same > 0 {
-		lines = append(lines, fmt.Sprintf(
-			"%d benchmark(s) needed no counting: nothing that they are built from or read has changed.", same))
-	}
-	return slices.Concat(lines, r.Notes, remarks)
-}
-
-func remarksOn(row *gate.Row) (remarks []string) {
-	if row.Resolution > gate.Promised {
-		remarks = append(remarks,
-			fmt.Sprintf("Resolution for %s, which is slow or noisy: %s.", nameOf(row), inWords(row.Resolution)))
-	}
-	if rose := row.Status == gate.Regressed; rose && row.Resolution > 0 && len(row.Sites) == 0 {
-		remarks = append(remarks, nameOf(row)+
-			": no line was found. The rise is in a unit of its own, or starts too late to record.")
-	}
-	if row.Background {
-		remarks = append(remarks, nameOf(row)+": lines that also allocate while it stands still were not gated.")
-	}
-	if row.MaybeSetUp {
-		remarks = append(remarks, fmt.Sprintf("%s: the iterations differ, %d and then %d, so the rise may be set-up "+
-			"spread over fewer of them. A log cannot tell; allocgate run can.",
-			nameOf(row), row.Old.MostIterations, row.New.FewestIterations))
-	}
-	return remarks
-}
-
-// inWords rounds up, so that it never claims more than the number does.
-func inWords(resolution float64) string {
-	if resolution > 0.5 {
-		return number(math.Ceil(resolution)) + " allocation(s) per operation"
-	}
-	return fmt.Sprintf("1 allocation in %d operations", int(1/resolution+1e-6))
+	return slices.Compact(lines)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/exercised"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 )
 
@@ -26,7 +27,6 @@ func judged(t *testing.T, old, current string) (Report, *benchlog.Log) {
 		Command: "allocgate compare a b"}, logs[1]
 }
 
-// Stored verdicts must keep their meaning: this text may gain fields, and no more.
 func jsonOf(t *testing.T, r Report) string {
 	var text strings.Builder
 	if err := r.WriteJSON(&text); err != nil {
@@ -52,6 +52,7 @@ func TestJSONIsNeverHeldWhole(t *testing.T) {
 	}
 }
 
+// Stored verdicts must keep their meaning: this text may gain fields, and no more.
 func TestJSONVersion1(t *testing.T) {
 	r, _ := judged(t, "pkg: p\nBenchmarkA-2 1 0 allocs/op\nBenchmarkB-2 1 0 allocs/op\n",
 		"pkg: p\nBenchmarkA-4 1 1 allocs/op\n")
@@ -70,8 +71,9 @@ func TestJSONVersion1(t *testing.T) {
 		`"measures":[{"unit":"allocs/op","old":0,"new":1,"status":"regressed"}],` +
 		`"sites":[{"function":"p.f","file":"f.go","line":3,"source":"x()","via":"fmt.Sprint",` +
 		`"caller":{"function":"p.g","file":"g.go","line":4},"atLeast":true,` +
-		`"perOp":{"allocs":1,"bytes":16}}],"resolution":0.0005},` +
-		`{"package":"p","name":"BenchmarkB-2","status":"missing"}],"command":"allocgate compare a b"}` + "\n"
+		`"perOp":{"allocs":1,"bytes":16}}],"resolution":0.0005,"acceptLine":"p.BenchmarkA allocs/op\u003c=1 \u003cthe reason\u003e"},` +
+		`{"package":"p","name":"BenchmarkB-2","status":"missing","acceptLine":"p.BenchmarkB [removed] \u003cthe reason\u003e"}],` +
+		`"command":"allocgate compare a b"}` + "\n"
 	if got := jsonOf(t, r); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
@@ -135,6 +137,13 @@ func regressedAt(t *testing.T, file, source string) Report {
 	return r
 }
 
+func TestProseStaysText(t *testing.T) {
+	const want = `\<img\> @&#8203;all \#&#8203;12 \[a\](http\://b) \*c\*`
+	if got := prose("<img> @all #12 [a](http://b) *c*"); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestLinesAreAnnotatedAndLinked(t *testing.T) {
 	r := regressedAt(t, "a b/(c),%.go", "x()")
 	r.SourceURL = "https://example.com/o/r/blob/abc"
@@ -168,9 +177,53 @@ func TestSourceIsNoCommand(t *testing.T) {
 	}
 }
 
-func TestALogThatMayShowSetUpSaysSo(t *testing.T) {
-	r, _ := judged(t, "BenchmarkA 2000 4 ns/op 0 B/op\n", "BenchmarkA 1000 8 ns/op 1 B/op\n")
-	if got := r.Text(); !strings.Contains(got, "the iterations differ, 2000 and then 1000") {
-		t.Error(got)
+func TestALogNamesIterationsThatMayExplainARise(t *testing.T) {
+	for want, logs := range map[string][2]string{
+		"2000 and then 1000, so the rise may be set-up": {"BenchmarkA 2000 4 ns/op 0 B/op\n", "BenchmarkA 1000 8 ns/op 1 B/op\n"},
+		"500 and then 600, so the rise may be work":     {"BenchmarkA 500 4 ns/op 251 allocs/op\n", "BenchmarkA 600 4 ns/op 301 allocs/op\n"},
+	} {
+		if r, _ := judged(t, logs[0], logs[1]); !strings.Contains(r.Text(), want) {
+			t.Error(r.Text())
+		}
+	}
+}
+
+func TestOneCauseIsToldOnce(t *testing.T) {
+	var old, current strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&old, "BenchmarkA/n=%d 1 0.00002 exact-allocs/op\n", i)
+		fmt.Fprintf(&current, "BenchmarkA/n=%d 1 1 exact-allocs/op\n", i)
+	}
+	r, _ := judged(t, old.String(), current.String())
+	for i, row := range r.Rows {
+		row.Sites = []allocsite.Site{{
+			Origin: allocsite.Origin{Position: allocsite.Position{Function: "p.f", File: "f.go", Line: 3 + i%2, Source: "alloc()"}},
+			Causes: []allocsite.Cause{{File: "keep.go", Line: 7, Source: "last = p", Why: "why"}},
+		}}
+	}
+	for _, got := range []string{r.Text(), r.Markdown(nil)} {
+		if strings.Count(got, "last = p") != 1 || strings.Count(got, "alloc()") != 2 || strings.Contains(got, "%") {
+			t.Error(got)
+		}
+	}
+}
+
+func TestEveryFormatListsWhatWasNotRun(t *testing.T) {
+	r, _ := judged(t, "BenchmarkA 1 0 allocs/op\n", "BenchmarkA 1 0 allocs/op\n")
+	r.Changed = []*exercised.Part{
+		{Name: "p.Encode", File: "enc.go", NotRun: []int{3, 4, 5, 9}}, {Name: "p.Op", File: "op.go", Ran: true},
+		{Name: "p.size", File: "op.go", Declaration: true, NotRun: []int{1}},
+	}
+	for got, wants := range map[string][]string{
+		r.Text():        {"ran 1 of 2 changed function(s)", "enc.go:3-5, 9 in p.Encode: not run", "op.go:1 in p.size"},
+		r.Markdown(nil): {"ran 1 of 2 changed function(s)", "| `enc.go:3-5, 9` | `p.Encode` | not run |"},
+		r.GitHub():      {"::notice file=enc.go,line=3,"},
+		jsonOf(t, r):    {`"name":"p.Encode"`, `"linesNotRun":[3,4,5,9]`},
+	} {
+		for _, want := range wants {
+			if !strings.Contains(got, want) {
+				t.Errorf("no %q in\n%s", want, got)
+			}
+		}
 	}
 }

@@ -10,43 +10,72 @@ import (
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 )
 
-// cells is one line of the table: status, benchmark, unit, old, new, difference.
-type cells [6]string
+const (
+	// mostRows keeps a terminal readable. JSON has every row.
+	mostRows = 1000
+	// Where run names the lines, they tell the story, and a few benchmarks show its size.
+	mostCountedRows = 12
+	mostUnits       = 6
+)
 
-var heading = cells{"Status", "Benchmark", "Unit", "Old", "New", "Difference"}
-
-func cellsOf(row *gate.Row) []cells {
-	var table []cells
-	for _, m := range row.Measures {
-		if m.Status != gate.Unchanged && m.Status != gate.NotGated {
-			status := m.Status
-			if status == gate.Regressed && row.Status == gate.Accepted {
-				status = gate.Accepted
+// table returns a heading, and a line for each benchmark that needs attention: its
+// status, its name, and a cell for each unit that moved in any of them.
+func (r Report) table() (lines [][]string, leftOut int) {
+	var rows []*gate.Row
+	var units []string
+	shown := map[gate.Status]int{}
+	for _, row := range r.needingAttention() {
+		if shown[row.Status]++; len(rows) == mostRows || r.Base != "" && shown[row.Status] > mostCountedRows {
+			leftOut++
+			continue
+		}
+		rows = append(rows, row)
+		for _, m := range measuresOf(row) {
+			if m.Status != gate.Unchanged && !slices.Contains(units, m.Unit) && len(units) < mostUnits {
+				units = append(units, m.Unit)
 			}
-			table = append(table, cells{string(status), "", m.Unit, number(m.Old), number(m.New), difference(m)})
 		}
 	}
-	if len(table) == 0 || row.Status == gate.Missing || row.Status == gate.Removed {
-		table = slices.Insert(table, 0, cells{0: string(row.Status)})
-		if row.Old == nil && row.New.Samples(benchlog.AllocsUnit) != nil {
-			table[0][2], table[0][4] = benchlog.AllocsUnit, number(slices.Max(row.New.Samples(benchlog.AllocsUnit)))
+	if rows == nil {
+		return nil, 0
+	}
+	slices.SortFunc(units, gate.ByUnit)
+	lines = [][]string{append([]string{"Status", "Benchmark"}, units...)}
+	for _, row := range rows {
+		line := append([]string{string(row.Status), nameOf(row)}, make([]string, len(units))...)
+		for _, m := range measuresOf(row) {
+			if i := slices.Index(units, m.Unit); i >= 0 {
+				line[2+i] = cell(row, m)
+			}
 		}
+		lines = append(lines, line)
 	}
-	if m, ok := timeOf(row); ok {
-		table = append(table, cells{"", "", m.Unit, number(m.Old), number(m.New), difference(m)})
-	}
-	table[0][1] = nameOf(row)
-	return table
+	return lines, leftOut
 }
 
-func timeOf(row *gate.Row) (gate.Measure, bool) {
-	for _, m := range row.Measures {
-		if m.Unit == benchlog.TimeUnit && m.Old > 0 && m.New > 0 {
-			return m, true
-		}
+// measuresOf adds, for a new benchmark of a log, what it allocates.
+func measuresOf(row *gate.Row) []gate.Measure {
+	if row.Old == nil && row.New.Samples(benchlog.AllocsUnit) != nil {
+		return []gate.Measure{{Unit: benchlog.AllocsUnit, New: slices.Max(row.New.Samples(benchlog.AllocsUnit))}}
 	}
-	return gate.Measure{}, false
+	return row.Deciding()
 }
+
+func cell(row *gate.Row, m gate.Measure) string {
+	if m.Unit == benchlog.BytesUnit && min(m.Old, m.New) >= 100 {
+		m.Old, m.New = math.Round(m.Old), math.Round(m.New)
+	}
+	if row.Old == nil || m.Old == m.New {
+		return number(m.New)
+	}
+	// A percentage says nothing next to zero, or far from it.
+	if percent := 100 * (m.New/m.Old - 1); m.Old >= 1 && math.Abs(percent) >= 0.05 && percent < 1000 {
+		return fmt.Sprintf("%s (%+.1f%%)", fromTo(m.Old, m.New), percent)
+	}
+	return fromTo(m.Old, m.New)
+}
+
+func fromTo(old, current float64) string { return number(old) + " → " + number(current) }
 
 func number(x float64) string {
 	if math.Abs(x) >= 1e15 {
@@ -62,9 +91,13 @@ func signed(x float64) string {
 	return number(x)
 }
 
-func difference(m gate.Measure) string {
-	if m.Old == 0 || m.New == m.Old {
-		return signed(m.New - m.Old)
+// rounded hides a profile's few stray allocations.
+func rounded(perOp float64) float64 {
+	switch {
+	case math.Abs(perOp) < 0.5:
+		return perOp
+	case math.Abs(perOp) < 100:
+		return math.Round(perOp*100) / 100
 	}
-	return fmt.Sprintf("%s (%+.1f%%)", signed(m.New-m.Old), 100*(m.New/m.Old-1))
+	return math.Round(perOp)
 }

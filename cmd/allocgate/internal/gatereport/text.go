@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-)
 
-// mostRows keeps a terminal readable. JSON has every row.
-const mostRows = 1000
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
+)
 
 // Text returns the report for a terminal.
 func (r Report) Text() string {
@@ -24,38 +24,94 @@ func (r Report) Text() string {
 			b.WriteString(leftOut(len(lines)-mostRows) + "\n")
 		}
 	}
-	b.WriteString(r.headline() + "\n")
+	b.WriteString(r.Headline() + "\n")
 	paragraph(r.problemLines())
-
-	rows := r.needingAttention()
-	shown := rows[:min(len(rows), mostRows)]
-	if len(rows) > 0 {
-		b.WriteString("\n")
-		table := []cells{heading}
-		for _, row := range shown {
-			table = append(table, cellsOf(row)...)
+	if table, more := r.table(); table != nil {
+		b.WriteString("\n" + aligned(table))
+		if more > 0 {
+			b.WriteString(leftOut(more) + "\n")
 		}
-		b.WriteString(aligned(table))
 	}
-	if len(rows) > len(shown) {
-		b.WriteString(leftOut(len(rows)-len(shown)) + "\n")
+	findings, more := r.findings()
+	for _, f := range findings {
+		paragraph(f.text())
 	}
-	for _, row := range shown {
-		paragraph(siteLines(row))
+	if more > 0 {
+		paragraph([]string{leftOut(more)})
 	}
-	paragraph(r.acceptanceLines())
-	paragraph(r.gapLines())
-	paragraph(r.summary())
+	paragraph(titled("If this is meant, add to "+gate.AcceptFile+" at the top of the repository:", r.offers()))
+
+	var notRun []string
+	for _, f := range r.notRun() {
+		notRun = append(notRun, fmt.Sprintf("%s:%s in %s: %s", f.File, lineRanges(f.NotRun), f.Name, howMuchRan(f)))
+	}
+	paragraph(titled("No benchmark's operations ran these changed lines, so they were not checked:", notRun))
+	for _, s := range r.sections() {
+		paragraph(titled(s.title, s.items))
+	}
+	paragraph(slices.DeleteFunc(append([]string{r.sides()}, r.summary()...), func(line string) bool { return line == "" }))
 	b.WriteString("\nReproduce: " + Inert(r.Command) + "\n")
 	return b.String()
 }
 
-func aligned(table []cells) string {
+func (f *finding) text() []string {
+	var lines []string
+	for _, s := range f.sites {
+		line := where(s.Position) + ": " + s.amount()
+		if len(f.rows) > 1 {
+			line += " in " + nameOf(s.rows[0])
+		}
+		if s.Via != "" {
+			line += ", through " + s.Via
+		}
+		lines = append(lines, line)
+		if s.Source != "" {
+			lines = append(lines, "    "+s.Source)
+		}
+		if s.Caller.File != "" && len(s.rows) == 1 {
+			lines = append(lines, "    called from "+where(s.Caller))
+		}
+		for _, c := range s.Causes {
+			lines = append(lines, fmt.Sprintf("    changed: %s:%d (%s)", c.File, c.Line, c.Why), "        "+c.Source)
+		}
+	}
+	if f.moreSites > 0 {
+		lines = append(lines, leftOut(f.moreSites))
+	}
+	verb := " allocates"
+	if len(f.rows) > 1 {
+		verb = " allocate"
+	}
+	if !f.sites[0].isTotal() {
+		verb += " more"
+	}
+	return titled(someNames(f.rows, nameOf)+verb+" at:", lines)
+}
+
+func where(p allocsite.Position) string {
+	return fmt.Sprintf("%s:%d in %s", p.File, p.Line, shortFunction(p.Function))
+}
+
+// titled puts a title over indented lines, if there are any.
+func titled(title string, lines []string) []string {
+	if len(lines) == 0 {
+		return nil
+	}
+	all := []string{title}
+	for _, line := range lines {
+		all = append(all, "  "+line)
+	}
+	return all
+}
+
+func aligned(table [][]string) string {
 	var b strings.Builder
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	for _, line := range table {
-		line[2] = printable(line[2])
-		_, _ = fmt.Fprintln(w, strings.Join(line[:], "\t")) // A strings.Builder cannot fail.
+		for _, cell := range line {
+			_, _ = fmt.Fprint(w, printable(cell), "\t") // A strings.Builder cannot fail.
+		}
+		_, _ = fmt.Fprintln(w)
 	}
 	_ = w.Flush()
 	lines := slices.Collect(strings.Lines(b.String()))

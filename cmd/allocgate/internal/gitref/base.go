@@ -95,3 +95,9 @@ func (r Repository) defaultBranch(ctx context.Context) (string, error) {
 	}
 	return usual[0], nil
 }
+
+// IsHead reports whether the base is the commit that is checked out.
+func (r Repository) IsHead(ctx context.Context, base Base) bool {
+	head, err := r.commit(ctx, "HEAD")
+	return err == nil && head == base.Commit
+}

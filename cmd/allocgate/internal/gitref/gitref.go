@@ -17,7 +17,8 @@ import (
 type Repository struct {
 	Top    string
 	Prefix string // from Top to the directory
-	gitDir string
+
+	gitDir, commonDir string
 }
 
 // Open finds the repository around the current directory.
@@ -36,13 +37,16 @@ func Open(ctx context.Context) (Repository, error) {
 
 func open(ctx context.Context, dir string, env []string) (Repository, error) {
 	git := proc.Command{Name: "git", Dir: dir, Env: env}
-	out, err := git.Output(ctx, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--show-prefix")
+	out, err := git.Output(ctx, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--show-prefix", "--git-common-dir")
 	if err != nil {
 		return Repository{}, err
 	}
-	top, rest, _ := strings.Cut(filepath.FromSlash(string(out)), "\n")
-	gitDir, prefix, _ := strings.Cut(rest, "\n")
-	return Repository{Top: top, Prefix: filepath.Clean(strings.TrimSuffix(prefix, "\n")), gitDir: gitDir}, nil
+	lines := append(strings.Split(filepath.FromSlash(string(out)), "\n"), "", "", "")
+	r := Repository{Top: lines[0], gitDir: lines[1], Prefix: filepath.Clean(lines[2]), commonDir: lines[3]}
+	if !filepath.IsAbs(r.commonDir) {
+		r.commonDir = filepath.Join(r.Top, r.Prefix, r.commonDir)
+	}
+	return r, nil
 }
 
 // Sparse reports whether the checkout holds only a part of the repository.
@@ -52,21 +56,18 @@ func (r Repository) Sparse(ctx context.Context) bool {
 }
 
 func (r Repository) git(ctx context.Context, args ...string) (string, error) {
-	return r.gitIn(ctx, r.Top, "", args...)
+	return r.gitIn(ctx, r.Top, nil, args...)
 }
 
-// Without these, git would write into the repository, or run its hooks.
+// Without these, git would write into the repository, run its hooks, or run LFS.
 var readOnly = []string{
 	"--no-optional-locks", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false",
 	"-c", "core.hooksPath=" + os.DevNull,
+	"-c", "filter.lfs.process=", "-c", "filter.lfs.smudge=", "-c", "filter.lfs.clean=", "-c", "filter.lfs.required=false",
 }
 
-// gitIn runs a command on a work tree, and on a private index if one is given.
-func (r Repository) gitIn(ctx context.Context, workTree, index string, args ...string) (string, error) {
-	git := proc.Command{Name: "git", Dir: workTree, Env: []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + workTree}}
-	if index != "" {
-		git.Env = append(git.Env, "GIT_INDEX_FILE="+index)
-	}
+func (r Repository) gitIn(ctx context.Context, workTree string, env []string, args ...string) (string, error) {
+	git := proc.Command{Name: "git", Dir: workTree, Env: append(env, "GIT_DIR="+r.gitDir, "GIT_WORK_TREE="+workTree)}
 	out, err := git.Output(ctx, slices.Concat(readOnly, args)...)
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w", args[0], err)

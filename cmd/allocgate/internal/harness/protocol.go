@@ -1,0 +1,89 @@
+//go:build go1.21
+
+package harness
+
+import "time"
+
+// A test binary reads a plan and writes events, both as JSON. A benchmark's ID is
+// its name, after GateExternal if it is in package p_test.
+const (
+	GatePlanVariable = "ALLOCGATE_PLAN" // names the plan's file
+	GateEventsFile   = "events"
+	GateExternal     = "_test."
+)
+
+// GatePlan is the work of one process.
+type GatePlan struct {
+	Dir      string              // for the events and the profiles
+	Steps    map[string]GateStep // by ID
+	Others   *GateStep           // if nil, other benchmarks do not run
+	Skip     map[string]bool     // these never run
+	LogFiles bool
+}
+
+// GateStep is what to do with one benchmark. With no runs, it gets one operation.
+type GateStep struct {
+	Runs []GateRun
+	// Pace ends the runs as soon as they show how long an operation takes.
+	Pace bool
+	// Natural leaves the collector alone. Otherwise collections are rare, and empty no sync.Pool.
+	Natural bool
+}
+
+// GateRun asks for a count of N operations.
+//
+// A benchmark that loops to b.N repeats its set-up in every run. So it is given
+// Lead+N operations, and a run with Lead alone shows what to subtract. One that
+// calls b.Loop is entered only once: there, a run with Lead alone is a warm-up, and
+// any other is N more turns of the loop.
+type GateRun struct {
+	Lead, N int
+	Discard bool          // it is only a warm-up
+	Profile bool          // record the stack of every allocation
+	Still   time.Duration // in place of operations, record what is allocated in this time
+}
+
+// The kinds of event.
+const (
+	GateReachedMain = "main" // TestMain called m.Run. It holds the count of GateKnownAllocs.
+	GateTouchedFile = "file"
+
+	GateStarted     = "start"
+	GateEndedParent = "end"
+	GateEndedLeaf   = "done"
+	GateSkipped     = "skip"
+	GateFailed      = "fail"
+
+	GateRanShort   = "short" // of Lead alone
+	GateRanLong    = "long"
+	GateStopped    = "stop" // before standing still
+	GateStoodStill = "still"
+)
+
+// Each process first counts GateKnownAllocs allocations of GateKnownSize bytes, made
+// in GateKnownFunction, to prove that counting works.
+const (
+	GateKnownAllocs   = 100
+	GateKnownSize     = 64
+	GateKnownFunction = "testing.gateKnownAllocations"
+)
+
+// GateEvent is something that happened in a process.
+type GateEvent struct {
+	Kind, ID, Text string
+	Processors     int
+
+	N, Collections int
+	Allocs, Bytes  int64
+	Time           time.Duration      // while the timer ran
+	Wall           time.Duration      // from its last reset to its last stop
+	Extra          map[string]float64 // from ReportMetric
+	Profile        string             // a file, which covers the process so far
+}
+
+// GatePace estimates an operation's time from runs of growing length. Set-up and a
+// busy machine only add time, so it takes the quicker of the last two.
+func GatePace(runs []GateEvent) time.Duration {
+	perOp := func(e GateEvent) time.Duration { return e.Wall / time.Duration(e.N) }
+	return min(perOp(runs[len(runs)-1]), perOp(runs[max(len(runs)-2, 0)]))
+}
