@@ -114,7 +114,7 @@ func KeyHeader(name string) Option {
 
 // SameBody says what may differ between the bodies of two attempts, such as a signature
 // or a nonce. The function gets the first body and a later one, if that differs and is
-// not empty, and reports whether they are the same request.
+// not empty, and reports whether they are the same request. It must not keep either.
 func SameBody(same func(first, again []byte) bool) Option {
 	return httpOption("SameBody", func(api *drive.API) error {
 		if api.SameBody = same; same == nil {

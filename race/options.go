@@ -68,5 +68,5 @@ func Except(rules ...string) Option {
 
 // Patience sets how long, on the real clock, the code may go without making an
 // attempt or returning before it counts as hanging. The default is one second. The
-// whole check gives up, undecided, after twenty times as long.
+// whole check gives up, undecided, after twenty times as long, or more for a large upload.
 func Patience(d time.Duration) Option { return func(c *config) { c.patience = d } }

@@ -12,21 +12,13 @@ import (
 	"github.com/retrylab/retrylab/race/internal/httprecord"
 )
 
-// upload is a request's body, with its content if that was asked for.
-type upload struct {
-	httprecord.Body
-	content []byte
-}
-
-// readUpload reads a request's body to its end. A multipart body is known by its
-// parts, so that a new boundary is no difference.
-func readUpload(r *http.Request, keep bool) (upload, error) {
+// readBody reads a request's body to its end, and copies it to kept if that is not nil. A
+// multipart body is known by its parts, so that a new boundary is no difference.
+func readBody(r *http.Request, kept *bytes.Buffer) (httprecord.Body, error) {
 	raw := newDigest()
-	var kept bytes.Buffer
 	sink := io.Writer(raw)
-	if keep {
-		kept.Grow(int(min(max(r.ContentLength, 0), 1<<30)))
-		sink = io.MultiWriter(raw, &kept)
+	if kept != nil {
+		sink = io.MultiWriter(raw, kept)
 	}
 	identity := raw
 	if boundary := boundaryOf(r.Header.Get("Content-Type")); boundary != "" {
@@ -37,10 +29,17 @@ func readUpload(r *http.Request, keep bool) (upload, error) {
 	}
 	var err error
 	if r.Body != http.NoBody {
-		_, err = io.Copy(sink, r.Body)
+		// A buffer of the usual size would cost more than the rest of a small request.
+		size := int64(32 << 10)
+		if r.ContentLength > 0 {
+			size = min(size, r.ContentLength)
+		}
+		_, err = io.CopyBuffer(sink, r.Body, make([]byte, size))
 	}
-	body := httprecord.Body{Size: raw.size, Hash: identity.hash.Sum64(), Start: string(identity.start)}
-	return upload{body, kept.Bytes()}, err
+	if len(r.Trailer) > 0 {
+		_, _ = fmt.Fprint(&identity.hash, r.Trailer) // A checksum there is part of the content.
+	}
+	return httprecord.Body{Size: raw.size, Hash: identity.hash.Sum64(), Start: string(identity.start)}, err
 }
 
 func boundaryOf(contentType string) string {

@@ -1,10 +1,12 @@
 package drive
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"log"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/retrylab/retrylab/race/internal/httprecord"
@@ -40,6 +42,7 @@ const (
 
 // Client returns a retrying HTTP client as a subject.
 func Client(call func(context.Context, *http.Client, string) error, api API) Subject {
+	spare := new(atomic.Pointer[bytes.Buffer])
 	return Subject{
 		Kind: httprecord.Client,
 		prepare: func(s *series) (func(context.Context) error, func()) {
@@ -48,7 +51,7 @@ func Client(call func(context.Context, *http.Client, string) error, api API) Sub
 				time.Sleep(time.Until(time.Now().Add(time.Second).Truncate(time.Second)))
 			}
 			network := newPipes()
-			server := &http.Server{Handler: &server{series: s, api: api}, ErrorLog: log.New(io.Discard, "", 0)}
+			server := &http.Server{Handler: &server{series: s, api: api, spare: spare}, ErrorLog: log.New(io.Discard, "", 0)}
 			go server.Serve(network) //nolint:errcheck // It ends with ErrServerClosed.
 
 			// The Transport takes whatever DialTLSContext returns for a secured connection.

@@ -44,6 +44,9 @@ func (h *server) draft(r *http.Request, reply httprecord.Reply, hint string) *dr
 	if reply.Close {
 		d.header.Set("Connection", "close")
 	}
+	if reply.Status == http.StatusUnauthorized && d.header.Get("WWW-Authenticate") == "" {
+		d.header.Set("WWW-Authenticate", `Bearer realm="check"`) // RFC 9110, section 15.5.2, demands one.
+	}
 	if reply.Status/100 != 2 {
 		// As a load balancer does. A client with a jar may pile it up in a request that it reuses.
 		d.header.Add("Set-Cookie", "route=a; Path=/")

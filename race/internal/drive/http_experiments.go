@@ -28,8 +28,12 @@ var (
 	uploadEffort = effort{long: 32, highestLimit: 120, controlRuns: 1, waitsInFull: 1, firstWaits: 1, hintRuns: 1, hintWaits: 1}
 )
 
-// uploadSize is the body from which a client gets the uploadEffort.
-const uploadSize = 512 << 10
+const (
+	// uploadSize is the body from which a client gets the uploadEffort.
+	uploadSize = 512 << 10
+	// For each bytesPerAllowance of its body, the check gets its real time once more.
+	bytesPerAllowance = 2 << 20
+)
 
 // clientLab runs the experiments on an HTTP client.
 type clientLab struct {
@@ -42,7 +46,8 @@ type clientLab struct {
 func (l *lab) experimentOnClient() {
 	c := clientLab{lab: l, effort: usualEffort}
 	c.retried, _ = l.usual.(httprecord.Reply)
-	if httprecord.ExchangeOf(l.rehearsal.firstAttempt).Body.Size >= uploadSize {
+	if size := l.rehearsal.payload; size >= uploadSize {
+		l.watchdog.allowance += size / bytesPerAllowance // To move the bytes is the check's own work.
 		c.effort, l.evidence.Samples = uploadEffort, l.evidence.Samples/3
 	}
 	hinted, lost := httprecord.Reply{Status: http.StatusTooManyRequests, Delay: 2 * time.Second}, httprecord.Reply{Lost: true}
@@ -56,7 +61,7 @@ func (l *lab) experimentOnClient() {
 		if !canBeProbed(first) {
 			return
 		}
-		if p := c.probeWaits(first); i == 0 {
+		if p := c.probeWaits(first, i == 0 && c.effort == usualEffort); i == 0 {
 			p.trySlowAttempts(1)
 			p.tryEndsAfterSuccess(1)
 		}
@@ -80,7 +85,7 @@ func noRequest(s *record.Series) string {
 }
 
 // probeWaits ends the context around the waits that follow one kind of failure.
-func (c clientLab) probeWaits(first *record.Series) *prober {
+func (c clientLab) probeWaits(first *record.Series, lastInFull bool) *prober {
 	isLast := func(n int) bool { return first.GaveUp() && n == len(first.Attempts)-1 }
 	waits := slices.DeleteFunc(chooseWaits(first).all(), func(n int) bool {
 		return n > c.firstWaits && !isLast(n) && !runsNewCode(first, n)
@@ -88,7 +93,7 @@ func (c clientLab) probeWaits(first *record.Series) *prober {
 	p := c.learn(first, waits, c.controlRuns)
 
 	inFull := slices.DeleteFunc(slices.Clone(waits), func(n int) bool {
-		return n > c.waitsInFull && (!isLast(n) || c.effort == uploadEffort)
+		return n > c.waitsInFull && (!isLast(n) || !lastInFull)
 	})
 	p.trySuccesses(attemptsAround(inFull), 1)
 	p.once(p.plan(record.CancelBeforeStart, 0, 2))

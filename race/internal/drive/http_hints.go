@@ -2,6 +2,7 @@ package drive
 
 import (
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/retrylab/retrylab/race/internal/httprecord"
@@ -32,7 +33,11 @@ func (c clientLab) tryValidHints() {
 			for _, delay := range []time.Duration{time.Second, 30 * time.Second} {
 				hint := httprecord.Reply{Status: status, Delay: delay, DateLayout: layout}
 				plan := record.Plan{Experiment: httprecord.ValidHint, SucceedAt: c.hintWaits + 1, Failure: hint}
-				c.repeat(c.hintRuns-1, plan)
+				if slices.Contains(httprecord.ObsoleteDates, layout) {
+					plan.SucceedAt = 2 // Only the reading of it is new.
+				} else {
+					c.repeat(c.hintRuns-1, plan)
+				}
 				// The date is then 0.3 s past a whole number of seconds away, and any rounding but up is early.
 				plan.StartDelay = 700 * time.Millisecond
 				c.once(plan)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/retrylab/retrylab/race/internal/httprecord"
@@ -24,10 +25,18 @@ const attemptHeader = "X-Retrylab-Attempt"
 type server struct {
 	series *series
 	api    API
+	// spare is a buffer that all series share, since new memory costs more than all else in a large upload.
+	spare *atomic.Pointer[bytes.Buffer]
 
 	// These need series.mu.
 	afterAside bool
 	first      *upload // since the last success
+}
+
+// upload is a request's body, with its content if API.SameBody needs that.
+type upload struct {
+	httprecord.Body
+	content []byte
 }
 
 func (h *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -39,7 +48,13 @@ func (h *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		h.api.Asides.ServeHTTP(w, r)
 		return
 	}
-	h.answerAttempt(w, r, h.receive(r))
+	var content *bytes.Buffer
+	if h.api.ReadsBodies || h.api.SameBody != nil {
+		content = cmp.Or(h.spare.Swap(nil), new(bytes.Buffer))
+		content.Reset()
+		defer h.spare.Store(content)
+	}
+	h.answerAttempt(w, r, h.receive(r, content))
 }
 
 func (api API) isAside(r *http.Request) bool {
@@ -62,24 +77,29 @@ func (h *server) notePanic() {
 	panic(http.ErrAbortHandler)
 }
 
-// receive reads the request to its end.
-func (h *server) receive(r *http.Request) httprecord.Exchange {
-	this, err := readUpload(r, h.api.ReadsBodies || h.api.SameBody != nil)
+// receive reads the request to its end. With a buffer for its content, it can be read again.
+func (h *server) receive(r *http.Request, content *bytes.Buffer) httprecord.Exchange {
+	h.series.locked(func(*record.Series) { h.series.payload = int(r.ContentLength) })
+	body, err := readBody(r, content)
 	if err != nil {
 		panic(http.ErrAbortHandler) // It never arrived whole. The watcher records that.
 	}
-	r.Body = io.NopCloser(bytes.NewReader(this.content))
+	if content != nil {
+		r.Body = io.NopCloser(bytes.NewReader(content.Bytes()))
+	}
 	exchange := h.api.exchangeOf(r)
 	var first *upload
 	h.series.locked(func(*record.Series) {
-		h.first = cmp.Or(h.first, &this)
+		if h.first == nil && h.api.SameBody != nil {
+			h.first = &upload{body, bytes.Clone(content.Bytes())}
+		}
+		h.series.payload = body.Size
 		first, exchange.AfterAside, h.afterAside = h.first, h.afterAside, false
 	})
-	exchange.Body = this.Body
-	differs := this.Hash != first.Hash && this.Size > 0
-	if differs && h.api.SameBody != nil && h.api.SameBody(first.content, this.content) {
-		exchange.Body.Hash = first.Hash
+	if first != nil && body.Hash != first.Hash && body.Size > 0 && h.api.SameBody(first.content, content.Bytes()) {
+		body.Hash = first.Hash
 	}
+	exchange.Body = body
 	return exchange
 }
 

@@ -4,7 +4,10 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"strconv"
+	"sync"
+	"time"
 
 	"github.com/retrylab/retrylab/race/internal/httprecord"
 	"github.com/retrylab/retrylab/race/internal/record"
@@ -43,9 +46,13 @@ func (w *watcher) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	// The mark is a URL of its own, since a client may use this context for its next request.
 	url := *req.URL
-	marked := req.WithContext(context.WithValue(req.Context(), watchedKey{}, &url))
+	ctx, awaitWriter := followWriter(context.WithValue(req.Context(), watchedKey{}, &url))
+	marked := req.WithContext(ctx)
 	marked.URL = &url
 	resp, err := w.transport.RoundTrip(marked)
+	if hasBody(req) && s.attempts() > before {
+		awaitWriter()
+	}
 	if err != nil {
 		retryNeverArrived := !aside && before > 0 && s.attempts() == before
 		if retryNeverArrived && hasBody(req) && req.Context().Err() == nil {
@@ -61,6 +68,23 @@ func (w *watcher) RoundTrip(req *http.Request) (*http.Response, error) {
 		s.end()
 	}
 	return resp, nil
+}
+
+// followWriter returns a function that waits until the Transport is done with the request's
+// body. It reads that once more after the server has it all, on a goroutine of its own. A
+// client that then rewinds the body would get a report of a data race in some runs only.
+func followWriter(ctx context.Context) (_ context.Context, await func()) {
+	wrote := make(chan struct{})
+	done := sync.OnceFunc(func() { close(wrote) })
+	trace := &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { done() }}
+	return httptrace.WithClientTrace(ctx, trace), func() {
+		blocked := time.NewTimer(time.Nanosecond) // That last read may wait for the client.
+		defer blocked.Stop()
+		select {
+		case <-wrote:
+		case <-blocked.C:
+		}
+	}
 }
 
 func hasBody(req *http.Request) bool { return req.Body != nil && req.Body != http.NoBody }

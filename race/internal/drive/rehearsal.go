@@ -22,8 +22,8 @@ type rehearsal struct {
 	// sleepers are their goroutines that are in a time.Sleep, which no cancel ends.
 	sleepers []goroutines.Stack
 	ended    time.Time
-	// firstAttempt is the first that they made, if they made any.
-	firstAttempt record.Attempt
+	// payload is the most bytes that an attempt of theirs carried.
+	payload int
 }
 
 func (l *lab) rehearse() (r rehearsal) {
@@ -45,9 +45,7 @@ func (l *lab) rehearse() (r rehearsal) {
 			return !s.running() || slices.ContainsFunc(family.Related(), sleepsLong)
 		})
 		r.cameBack = r.cameBack && !s.running()
-		if attempts := s.snapshot().Attempts; len(attempts) > 0 {
-			r.firstAttempt = attempts[0]
-		}
+		s.locked(func(*record.Series) { r.payload = max(r.payload, s.payload) })
 	}
 	l.watchdog.poll(ticksOfAMoment, allBlocked)
 	r.sleepers = slices.DeleteFunc(family.Related(), func(g goroutines.Stack) bool { return sleepOf(g) == 0 })

@@ -41,6 +41,7 @@ type series struct {
 	tie               *time.Timer
 	timersBeforeFirst int
 	dependencies      map[string]string // by file
+	payload           int               // the bytes that the latest attempt carries
 	obstacle          string            // why the check's own side went wrong
 	// final is the record as it stood when the series was given up.
 	final      *record.Series

@@ -34,17 +34,19 @@ type watchdog struct {
 	ticks      int
 	stallTicks float64
 	stallsLeft int
+	// allowance multiplies the time that an attempt, a series and the whole check may take.
+	allowance int
 }
 
 func newWatchdog(patience time.Duration) *watchdog {
 	return &watchdog{
 		patience: patience, ticker: time.NewTicker(max(patience/ticksOfPatience, 1)),
-		stallTicks: ticksOfPatience, stallsLeft: mostStalls,
+		stallTicks: ticksOfPatience, stallsLeft: mostStalls, allowance: 1,
 	}
 }
 
 // spent reports whether the check has taken more than so many times the patience.
-func (w *watchdog) spent(patiences int) bool { return w.ticks > patiences*ticksOfPatience }
+func (w *watchdog) spent(patiences int) bool { return w.ticks > w.allowance*patiences*ticksOfPatience }
 
 // countTick returns the share of the tick that the bubble could have had.
 func (w *watchdog) countTick(bubble string) (share float64) {
@@ -67,7 +69,7 @@ func (w *watchdog) watch(b *bubble, g *game, excuse func(*record.Series, record.
 	over := make(chan bool, 1)
 	b.jobs <- func() { over <- b.play(g) }
 
-	for began, idle, attemptsBefore := w.ticks, 0.0, 0; idle < w.stallTicks; {
+	for began, idle, attemptsBefore := w.ticks, 0.0, 0; idle < w.stallTicks*float64(w.allowance); {
 		select {
 		case reusable = <-over:
 			return reusable
@@ -78,7 +80,7 @@ func (w *watchdog) watch(b *bubble, g *game, excuse func(*record.Series, record.
 		for _, s := range g.batch {
 			s.locked(func(r *record.Series) {
 				attempts += len(r.Attempts)
-				r.Hurried = w.ticks-began > oneSeriesPatiences*ticksOfPatience
+				r.Hurried = w.ticks-began > w.allowance*oneSeriesPatiences*ticksOfPatience
 			})
 		}
 		if attempts != attemptsBefore {

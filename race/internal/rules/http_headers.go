@@ -31,6 +31,7 @@ func sameHeaders(v view) Finding {
 			before, now := itemsOf(r.before, name), itemsOf(r.this, name)
 			switch {
 			case slices.Contains(framing, name), len(before) == 0:
+			case len(now) == 0 && r.wasDenied(): // It may try without what was refused.
 			case len(now) == 0:
 				return breach{what: fmt.Sprintf("attempt %d had no %s header, and attempt %d had one", r.n, name, r.n-1)}
 			case len(now) > len(before) && r.piledUp(name):

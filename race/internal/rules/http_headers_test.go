@@ -25,6 +25,8 @@ func TestSameHeaders(t *testing.T) {
 		{"counts up to its limit", sending("X-Try", lines{"2 of 3"}, lines{"3 of 3"}), passes},
 		{"grows twice, but is written anew", sending("X-Why", nil, lines{"busy"}, lines{"still busy"}), passes},
 		{"drops its framing", sending("Expect", lines{"100-continue"}, nil), passes},
+		{"tries without a token that was refused", client(sends(httprecord.Reply{Status: 401},
+			changed(get, func(e *httprecord.Exchange) { e.Header = http.Header{"Authorization": {"a"}} }), get)), passes},
 
 		{"loses one", sending("Authorization", lines{"Sig a"}, nil), fails("attempt 2 had no Authorization header")},
 		{"empties one", sending("Authorization", lines{"Sig a"}, lines{""}), fails("had no Authorization header")},

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/retrylab/retrylab/race/internal/httprecord"
@@ -54,6 +55,11 @@ func (r retry) sameTarget() bool {
 	return r.this.Method == r.before.Method && r.this.URL == r.before.URL
 }
 
+// wasDenied reports whether the credentials were refused, so that the client may log in, and send others.
+func (r retry) wasDenied() bool {
+	return r.before.Reply.Status == http.StatusUnauthorized || r.before.Reply.Status == http.StatusForbidden
+}
+
 func sameURL(v view) Finding {
 	return v.judgeRetries(func(r retry) breach {
 		return when(!r.sameTarget(), fmt.Sprintf("attempt %d was %s %.120q, after %s %.120q",
@@ -77,6 +83,8 @@ func changedBody(r retry) breach {
 		"build a new request for each attempt, or set req.Body from req.GetBody"
 	before, this := r.before.Body, r.this.Body
 	switch {
+	case r.wasDenied() && (!r.sameTarget() || this.Size > 0):
+		return breach{} // A body may hold the credentials. Only its loss is a fault.
 	case r.this.Unsent != "":
 		return breach{fmt.Sprintf("attempt %d could not be sent: %.120q", r.n, r.this.Unsent), rewind}
 	case this.Size < before.Size && this.Size == 0:

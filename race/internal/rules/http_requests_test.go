@@ -40,6 +40,10 @@ func TestSameRequest(t *testing.T) {
 	thirdIs := func(edit func(*httprecord.Exchange)) evidence {
 		return client(sends(unavailable, post, post, changed(post, edit)))
 	}
+	afterDenial := func(edit func(*httprecord.Exchange)) evidence {
+		denied := sends(httprecord.Reply{Status: 401}, post, changed(post, edit)).in(httprecord.FinalStatus)
+		return client(sends(unavailable, post, post), denied)
+	}
 	closing := httprecord.Reply{Status: 503, Close: true}
 	throughClone := sends(unavailable, unwatched(post), unwatched(post))
 
@@ -47,6 +51,11 @@ func TestSameRequest(t *testing.T) {
 		{"repeats a POST", client(sends(unavailable, post, post, post)), passes},
 		{"a series with no request is passed over", client(sends(lost), sends(unavailable, post, post)), passes},
 		{"repeats a GET", client(sends(unavailable, get, get)), passes},
+
+		{"has a new token in its body after 401", afterDenial(func(e *httprecord.Exchange) { e.Body.Hash++ }), passes},
+		{"logs in after 401", afterDenial(func(e *httprecord.Exchange) { *e = get }), passes},
+		{"has no body left after 401", afterDenial(func(e *httprecord.Exchange) { e.Body = httprecord.Body{} }),
+			fails("attempt 2 had an empty body").withFix(rewind)},
 
 		{"changes the method", thirdIs(func(e *httprecord.Exchange) { e.Method = "GET" }),
 			fails("attempt 3 was GET").withFix("build the URL once")},

@@ -31,8 +31,9 @@ func ForClient() []Rule {
 }
 
 var (
-	repeats = needs(httprecord.Replies, httprecord.ValidHint, record.Slow)
-	replies = needs(record.Success, httprecord.Replies, httprecord.OtherSuccess, httprecord.FinalStatus,
+	repeats          = needs(httprecord.Replies, httprecord.ValidHint, record.Slow)
+	repeatsAndLogins = slices.Concat(repeats, needs(httprecord.FinalStatus))
+	replies          = needs(record.Success, httprecord.Replies, httprecord.OtherSuccess, httprecord.FinalStatus,
 		httprecord.ValidHint, httprecord.CancelAtResponse)
 )
 
@@ -51,12 +52,12 @@ var clientTable = []Rule{
 			"if a request is no attempt, such as a login, answer it with race.Aside",
 	},
 	{
-		Name: "same-request/headers", judge: sameHeaders, Needs: repeats,
+		Name: "same-request/headers", judge: sameHeaders, Needs: repeatsAndLogins,
 		Holds: "a retry loses no header, and none piles up",
 		Fix:   "build each attempt's request from one original, with req.Clone, and use Header.Set, not Add",
 	},
 	{
-		Name: "same-request/body", judge: sameBody, Needs: repeats,
+		Name: "same-request/body", judge: sameBody, Needs: repeatsAndLogins,
 		Holds: "every attempt has the first one's body",
 		Fix: "build the request's content once, before the first attempt, and give each attempt a new reader of it; " +
 			"if a part of it may differ, as a signature does, say so with race.SameBody",

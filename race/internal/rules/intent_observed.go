@@ -67,14 +67,17 @@ func Observed(e *record.Evidence, failures []record.Failure) (seen record.Intent
 	return seen, wants
 }
 
-// boundsOfWaits widens each wait that varies by half its spread, since another run may draw further out.
+// boundsOfWaits widens each wait that varies, since another run may draw further out. Even
+// jitter passes a margin of 12 spreads in n samples less than once in 10,000 times.
 func (v view) boundsOfWaits() (shortest, longest time.Duration, varies bool) {
 	chosen := v.failing().Where(func(s *record.Series) bool { return !s.Attempts[0].Hinted })
 	shortest = record.Year
 	for n := 1; n < min(len(v.usual().Attempts), record.LongLoop); n++ {
 		w := record.WaitOf(n, chosen)
 		low, high := w.Shortest, w.Longest
-		if margin := (high - low) / 2; margin > 0 {
+		if high > low {
+			samples := chosen.Count(func(s *record.Series) bool { return len(s.Attempts) > n })
+			margin := (high - low) * 12 / time.Duration(samples)
 			low, high, varies = low-margin, high+margin, true
 		}
 		shortest, longest = min(shortest, low), max(longest, high)

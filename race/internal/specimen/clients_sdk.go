@@ -76,6 +76,7 @@ func sdkClients() []Client {
 			return r.StatusCode == http.StatusCreated && r.Header.Get("Location") != ""
 		})), unsafeRule).with(created),
 		correctClient("conditional-patch", client(patchIf(func() string { return `"v7"` })), sameKey, unsafeRule),
+		correctClient("rewinds-one-reader", rewindsOneReader, unsafeRule),
 		correctClient("keeps-cookies", withJar(false), unsafeRule),
 		correctClient("post-never-repeated", client(withoutKey, retrying(func(int) bool { return false })),
 			"same-request", sameKey, retryAfter, endsWait, afresh),
@@ -142,6 +143,15 @@ func withJar(reusesHeader bool) callFunc {
 			}
 		}))(ctx, &http.Client{Transport: c.Transport, Jar: jar}, url)
 	}
+}
+
+func rewindsOneReader(ctx context.Context, c *http.Client, url string) error {
+	const content = `{"weight":3}`
+	body := io.NewSectionReader(strings.NewReader(content), 0, int64(len(content)))
+	return client(altering(func(req *http.Request, _ int) {
+		_, _ = body.Seek(0, io.SeekStart) // That cannot fail.
+		req.Body, req.GetBody = io.NopCloser(body), nil
+	}))(ctx, c, url)
 }
 
 // logsIn fetches a token from its own https host, and does so again after the status, so many times.
