@@ -1,60 +1,123 @@
-// Package analyzer is retryvet as an [analysis.Analyzer], for multichecker,
-// golangci-lint's module plugins and other drivers.
+// Package analyzer is retryvet as an [analysis.Analyzer], for multichecker and other drivers.
+//
+// It is the last stage of a pipeline, whose other stages are packages under internal:
+//
+//	code       turns each function's SSA form into plain steps
+//	summary    says what each function does, as facts for the packages that import it
+//	flow       draws one graph of a function and its helpers
+//	values     walks a graph's paths, and knows what it can of each value
+//	retryloop  finds the loops that are retries, and their attempts, waits and limits
+//	rules      judges each retry, and writes the fixes
 package analyzer
 
 import (
+	"cmp"
+	"flag"
+	"fmt"
 	"go/ast"
+	"go/token"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/inspector"
 
-	"github.com/retrylab/retrylab/cmd/retryvet/internal/loops"
+	"github.com/retrylab/retrylab/cmd/retryvet/internal/code"
+	"github.com/retrylab/retrylab/cmd/retryvet/internal/retryloop"
 	"github.com/retrylab/retrylab/cmd/retryvet/internal/rules"
-	"github.com/retrylab/retrylab/cmd/retryvet/internal/source"
+	"github.com/retrylab/retrylab/cmd/retryvet/internal/summary"
 )
 
-const doc = `find faulty retry and polling loops
+// Analyzer reports faulty retry and polling loops. The category of a diagnostic is the rule's
+// name, or one of the constants here. Its flags are ties, list, tests and generated, all off by default.
+var Analyzer = New(Options{})
 
-Each message starts with the name of the fault:
+// The categories that are no rule's.
+const (
+	// Listed marks a retry that is described under the list flag.
+	Listed = "list"
+	// NotChecked marks a function that could not be checked in full.
+	NotChecked = "not-checked"
+	// UnusedIgnore marks a directive that silences nothing.
+	UnusedIgnore = "unused-ignore"
+)
 
-  cancel-ends-wait         the wait cannot be cancelled, though the caller's context is at hand
-  no-attempt-after-cancel  the Done case leads to another attempt
-  no-wait-after-last       the loop waits after its last attempt, and then only gives up
-  sane-waits               a growing wait overflows before it is capped
-
-A comment "//retryvet:ignore reason" above or inside a loop silences that loop.`
-
-// Analyzer reports faulty retry and polling loops. The category of a diagnostic is the fault's
-// name. Its flags are ties, list, tests and generated, all off by default.
-var Analyzer = newAnalyzer()
-
-type options struct {
-	ties, list, tests, generated bool
+// Options are the values of an analyzer's flags.
+type Options struct {
+	// Ties also reports a select whose timer can win against an ended context.
+	Ties bool
+	// List describes every retry, in place of the findings.
+	List bool
+	// Tests and Generated also check _test.go files, and generated files.
+	Tests, Generated bool
 }
 
-func newAnalyzer() *analysis.Analyzer {
-	var opts options
-	a := &analysis.Analyzer{Name: "retryvet", Doc: doc, Run: opts.run}
-	a.Flags.BoolVar(&opts.ties, "ties", false, "also report a select whose timer can win against an ended context")
-	a.Flags.BoolVar(&opts.list, "list", false, "list every retry loop, faulty or not, with its limit and wait")
-	a.Flags.BoolVar(&opts.tests, "tests", false, "also check the loops in _test.go files")
-	a.Flags.BoolVar(&opts.generated, "generated", false, "also check the loops in generated files")
+// New returns an analyzer whose flags start out as given.
+func New(opts Options) *analysis.Analyzer {
+	a := &analysis.Analyzer{Name: "retryvet", Doc: doc(), Run: opts.run, Requires: []*analysis.Analyzer{summary.Analyzer}}
+	opts.Register(&a.Flags)
 	return a
 }
 
-func (opts *options) run(pass *analysis.Pass) (any, error) {
-	// What tests pass to a function must not change the verdict on it, so they are not even indexed.
-	files := slices.DeleteFunc(slices.Clone(pass.Files), func(file *ast.File) bool {
-		return !opts.tests && strings.HasSuffix(pass.Fset.File(file.FileStart).Name(), "_test.go")
+// Register defines a flag for each option.
+func (opts *Options) Register(flags *flag.FlagSet) {
+	flags.BoolVar(&opts.Ties, "ties", opts.Ties, "also report a select whose timer can win against an ended context")
+	flags.BoolVar(&opts.List, "list", opts.List, "list every retry loop, faulty or not, with its limit and wait")
+	flags.BoolVar(&opts.Tests, "tests", opts.Tests, "also check the loops in _test.go files")
+	flags.BoolVar(&opts.Generated, "generated", opts.Generated, "also check the loops in generated files")
+}
+
+func doc() string {
+	text := "find faulty retry and polling loops\n\nEach message starts with the name of the rule:\n\n"
+	for _, rule := range rules.All {
+		text += fmt.Sprintf("  %-24s %s\n", rule.Name, rule.Fault)
+	}
+	return text + "\nA comment \"" + directivePrefix + " RULE reason\" above or inside a loop silences that rule there."
+}
+
+// subject is a retry or a delay function, with what the rules have to say of it.
+type subject struct {
+	// text is where a directive must be, or stand above.
+	text     inspector.Cursor
+	end      token.Pos
+	retry    *retryloop.Retry
+	findings []rules.Finding
+}
+
+func (opts *Options) run(pass *analysis.Pass) (any, error) {
+	source := &retryloop.Source{
+		Pass: pass, Root: inspector.New(pass.Files).Root(), Code: pass.ResultOf[summary.Analyzer].(*summary.Result).Package(),
+	}
+	var subjects []*subject
+	for _, f := range source.Code.Funcs {
+		if text := source.CursorOf(source.Code.Syntax[f]); opts.checks(pass, retryloop.FileOf(text)) {
+			subjects = append(subjects, judge(source, f, text)...)
+		}
+	}
+	var directives []*directive
+	for _, file := range pass.Files {
+		if opts.checks(pass, file) {
+			directives = append(directives, readDirectives(pass.Fset, file, subjects)...)
+		}
+	}
+	diagnostics := opts.diagnose(subjects, directives)
+	slices.SortStableFunc(diagnostics, func(a, b analysis.Diagnostic) int {
+		first, second := pass.Fset.Position(a.Pos), pass.Fset.Position(b.Pos)
+		return cmp.Or(cmp.Compare(first.Filename, second.Filename), cmp.Compare(first.Offset, second.Offset))
 	})
-	finder := loops.NewFinder(source.Index(files, pass.TypesInfo))
-	for _, file := range files {
-		if opts.generated || !isGenerated(file) {
-			opts.check(pass, file, finder.Find(file))
+	// Functions that call each other give the same retry, each from its own side.
+	seen := map[string]bool{}
+	for _, d := range diagnostics {
+		if key := fmt.Sprint(d.Pos, d.Category); !seen[key] {
+			seen[key] = true
+			pass.Report(d)
 		}
 	}
 	return nil, nil
+}
+
+func (opts *Options) checks(pass *analysis.Pass, file *ast.File) bool {
+	return (opts.Tests || !code.IsTest(pass.Fset, file.Package)) && (opts.Generated || !isGenerated(file))
 }
 
 // isGenerated makes an exception for a file that imports "C". Drivers see it only as cgo has
@@ -68,39 +131,72 @@ func isGenerated(file *ast.File) bool {
 	return ast.IsGenerated(file)
 }
 
-func (opts *options) check(pass *analysis.Pass, file *ast.File, found []*loops.Loop) {
-	reasons := ignoreReasons(pass.Fset, file, found)
-	for _, l := range found {
-		findings := rules.Judge(l, opts.ties)
-		reason, hasDirective := reasons[l]
-		if opts.list {
-			pass.Report(analysis.Diagnostic{Pos: l.Stmt.Pos(), Category: "list", Message: listing(l, findings, reason)})
-			continue
-		}
-		if reason != "" {
-			continue
-		}
-		for _, finding := range findings {
-			message := finding.Rule + ": " + finding.Advice
-			if hasDirective {
-				message += " (" + directive + " needs a reason)"
-			}
-			pass.Report(analysis.Diagnostic{Pos: finding.Pos, Category: finding.Rule, Message: message})
-		}
+func judge(source *retryloop.Source, f *code.Func, text inspector.Cursor) (subjects []*subject) {
+	ofFunction := func(findings ...rules.Finding) {
+		subjects = append(subjects, &subject{text: text, end: text.Node().End(), findings: findings})
 	}
+	// A bug that one function meets must not keep the others, and the packages that import them, from being checked.
+	defer func() {
+		if cause := recover(); cause != nil {
+			ofFunction(rules.Finding{Rule: NotChecked, At: text, Advice: fmt.Sprint("retryvet has a bug that this function meets: ", cause)})
+		}
+	}()
+	retries, graph := source.Find(f)
+	for _, r := range retries {
+		_, end := r.Span()
+		subjects = append(subjects, &subject{r.Syntax, end, r, rules.Judge(r)})
+	}
+	if findings := rules.JudgeDelay(source, f); len(findings) > 0 {
+		ofFunction(findings...)
+	}
+	if graph != nil && graph.IsTooLarge {
+		ofFunction(rules.Finding{Rule: NotChecked, At: text, Advice: "this function has too many paths to follow; split it"})
+	}
+	return subjects
 }
 
-func listing(l *loops.Loop, findings []rules.Finding, ignoreReason string) string {
-	text := "retry loop: " + l.Describe()
-	var faults []string
-	for _, finding := range findings {
-		faults = append(faults, finding.Rule)
+func (opts *Options) diagnose(subjects []*subject, directives []*directive) (diagnostics []analysis.Diagnostic) {
+	for _, s := range subjects {
+		var broken, reasons []string
+		for _, finding := range s.findings {
+			ignore := directiveFor(directives, s, finding)
+			if finding.IsTie && !opts.Ties {
+				continue
+			}
+			if broken = append(broken, finding.Rule); ignore != nil && ignore.reason != "" {
+				reasons = append(reasons, ignore.reason)
+			} else if !opts.List || finding.Rule == NotChecked {
+				diagnostics = append(diagnostics, diagnostic(s, finding, ignore))
+			}
+		}
+		if opts.List && s.retry != nil {
+			message := "retry loop: " + s.retry.Describe() + clause("; breaks ", broken) + clause("; ignored: ", reasons)
+			diagnostics = append(diagnostics, analysis.Diagnostic{Pos: s.text.Node().Pos(), Category: Listed, Message: message})
+		}
 	}
-	if len(faults) > 0 {
-		text += "; breaks " + strings.Join(faults, ", ")
+	for _, d := range directives {
+		if complaint := d.complaint(); complaint != "" && !opts.List {
+			diagnostics = append(diagnostics, analysis.Diagnostic{Pos: d.pos, Category: UnusedIgnore, Message: UnusedIgnore + ": " + complaint})
+		}
 	}
-	if ignoreReason != "" {
-		text += "; ignored: " + ignoreReason
+	return diagnostics
+}
+
+func diagnostic(s *subject, finding rules.Finding, ignore *directive) analysis.Diagnostic {
+	d := analysis.Diagnostic{Pos: finding.At.Node().Pos(), Category: finding.Rule, Message: finding.Rule + ": " + finding.Advice}
+	if ignore != nil {
+		d.Message += " (" + directivePrefix + " needs a reason)"
 	}
-	return text
+	// An edit to a generated file would be lost, and one to cgo's copy of a file would not reach the original.
+	if len(finding.Fix.TextEdits) > 0 && !ast.IsGenerated(retryloop.FileOf(s.text)) {
+		d.SuggestedFixes = []analysis.SuggestedFix{finding.Fix}
+	}
+	return d
+}
+
+func clause(start string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return start + strings.Join(slices.Compact(items), ", ")
 }

@@ -6,23 +6,21 @@ import (
 	"golang.org/x/tools/go/analysis/analysistest"
 )
 
-func TestAnalyzer(t *testing.T) {
-	for pkg, flags := range map[string][]string{
-		"faults":   nil,
-		"ties":     {"ties"},
-		"list":     {"list"},
-		"skipped":  nil,
-		"included": {"tests", "generated"},
-	} {
+func TestFindings(t *testing.T) {
+	t.Parallel()
+	analysistest.Run(t, analysistest.TestData(), Analyzer, "./faults", "./libraries", "./moved", "./skipped")
+}
+
+func TestFixes(t *testing.T) {
+	t.Parallel()
+	analysistest.RunWithSuggestedFixes(t, analysistest.TestData(), New(Options{Ties: true}), "./fixes", "./ties")
+}
+
+func TestFlags(t *testing.T) {
+	for pkg, opts := range map[string]Options{"list": {List: true}, "included": {Tests: true, Generated: true}} {
 		t.Run(pkg, func(t *testing.T) {
 			t.Parallel()
-			a := newAnalyzer()
-			for _, name := range flags {
-				if err := a.Flags.Set(name, "true"); err != nil {
-					t.Fatal(err)
-				}
-			}
-			analysistest.Run(t, analysistest.TestData(), a, "./"+pkg)
+			analysistest.Run(t, analysistest.TestData(), New(opts), "./"+pkg)
 		})
 	}
 }

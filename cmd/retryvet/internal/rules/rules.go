@@ -1,56 +1,103 @@
-// Package rules judges retry loops. Each rule has the name that race.Check gives
-// the same fault, and says nothing when it is unsure.
+// Package rules judges retries. Each rule has the name that race.Check gives the same fault, and a file
+// of its own, which opens with its reason and an example. A rule says nothing when it is unsure.
+//
+// To add one, write a function from a retry to its findings, add a row to the table below, and put faulty and
+// correct examples in analyzer/testdata/faults.
 package rules
 
 import (
+	"fmt"
 	"go/ast"
-	"go/token"
+	"go/types"
 
-	"github.com/retrylab/retrylab/cmd/retryvet/internal/loops"
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/retrylab/retrylab/cmd/retryvet/internal/code"
+	"github.com/retrylab/retrylab/cmd/retryvet/internal/flow"
+	"github.com/retrylab/retrylab/cmd/retryvet/internal/retryloop"
 )
 
-// Finding is one fault of one loop.
+// Rule is one kind of fault.
+type Rule struct {
+	Name string
+	// Fault says in one line what is reported.
+	Fault string
+	check func(retry) []Finding
+}
+
+// All has the rules in the order in which they are reported.
+var All = []Rule{
+	{"cancel-ends-wait", "the wait cannot be cancelled, though the caller's context is at hand", cancelEndsWait},
+	{"no-attempt-after-cancel", "the Done case leads to another attempt", noAttemptAfterCancel},
+	{"no-wait-after-last", "the loop waits after its last attempt, and then only gives up", noWaitAfterLast},
+	{saneWaitsName, "the wait overflows, is a library's stop value, or is missing where there is no limit", saneWaits},
+	{"limit-holds", "a count of attempts is not what ends the retries", limitHolds},
+	{"reports-failure", "nil is returned with no attempt made, if the limit is left at zero", reportsFailure},
+	{"same-request", "a body that an earlier attempt has read is sent again", sameRequest},
+	{"bodies-closed", "a response is dropped open for another attempt", bodiesClosed},
+	{"attempt-starts-afresh", "an attempt inherits the last one's timeout or results", attemptStartsAfresh},
+}
+
+// Finding is one fault in one place.
 type Finding struct {
 	Rule string
-	// Pos is in the loop's own text, even if the fault is in a helper.
-	Pos token.Pos
+	// At is in the retry's own text, even if the fault is in a helper.
+	At inspector.Cursor
 	// Advice says what happens and how to mend it.
 	Advice string
+	// Fix has no edits if none is safe.
+	Fix analysis.SuggestedFix
+	// IsTie marks a fault that is reported only on request.
+	IsTie bool
 }
 
-// subject is the loop that a rule looks at.
-type subject struct {
-	*loops.Loop
-	// user is the loop whose body makes the attempts. It is Loop itself, unless that is an iterator's.
-	user *loops.Loop
-	// wantsTies asks for the tie between a timer and a cancellation to be reported.
-	wantsTies bool
-}
+// retry is what a rule looks at. The rules' own questions are its methods.
+type retry struct{ *retryloop.Retry }
 
-// A rule's check returns where the fault is and its advice, or nil.
-var rules = []struct {
-	name  string
-	check func(subject) (at ast.Node, advice string)
-}{
-	{"cancel-ends-wait", cancelEndsWait},
-	{"no-attempt-after-cancel", noAttemptAfterCancel},
-	{"no-wait-after-last", noWaitAfterLast},
-	{"sane-waits", saneWaits},
-}
-
-// Judge returns at most one finding for each rule.
-func Judge(l *loops.Loop, wantsTies bool) []Finding {
-	var findings []Finding
-	for _, rule := range rules {
-		at, advice := rule.check(subject{l, l, wantsTies})
-		if at == nil && l.Iterator != nil {
-			if at, advice = rule.check(subject{l.Iterator, l, wantsTies}); at != nil {
-				at, advice = l.Stmt, "in the iterator, "+advice
-			}
-		}
-		if at != nil {
-			findings = append(findings, Finding{rule.name, at.Pos(), advice})
+// Judge applies every rule.
+func Judge(r *retryloop.Retry) []Finding {
+	var all []Finding
+	for _, rule := range All {
+		for _, finding := range rule.check(retry{r}) {
+			finding.Rule = rule.Name
+			all = append(all, finding)
 		}
 	}
-	return findings
+	return all
+}
+
+// findingAt places a finding where the retry's text has n, or the call that leads to it.
+func (r retry) findingAt(n *flow.Node, format string, args ...any) Finding {
+	finding := Finding{At: r.TextOf(n), Advice: fmt.Sprintf(format, args...)}
+	if r.Form == retryloop.Iterator && finding.At == r.Syntax {
+		finding.Advice = "in the iterator, " + finding.Advice
+	}
+	return finding
+}
+
+// isBorrowed reports whether the loop is a helper's or a library's. A fault that such a loop has
+// whoever calls it is reported once, where the loop is written.
+func (r retry) isBorrowed() bool { return r.Form == retryloop.Callback }
+
+// calleeAt spells the function that the retry's text calls at n, or returns "".
+func (r retry) calleeAt(n *flow.Node) string {
+	if call, ok := r.TextOf(n).Node().(*ast.CallExpr); ok && !is[*ast.FuncLit](call.Fun) {
+		return types.ExprString(call.Fun)
+	}
+	return ""
+}
+
+func is[T ast.Node](n ast.Node) bool {
+	_, ok := n.(T)
+	return ok
+}
+
+func isOfKind(kind code.Kind) func(*flow.Node) bool {
+	return func(n *flow.Node) bool { return n.Kind == kind }
+}
+
+// all reports whether there are nodes, and each satisfies is.
+func all(nodes []*flow.Node, is func(*flow.Node) bool) bool {
+	return len(nodes) > 0 && len(flow.Filter(nodes, is)) == len(nodes)
 }

@@ -236,3 +236,158 @@ func detachesItsGoroutine(ctx context.Context) {
 		}
 	}(context.WithoutCancel(ctx))
 }
+
+// More faults: a select, a field, a helper and recursion.
+
+type worker struct {
+	ctx    context.Context
+	closed chan struct{}
+}
+
+func (w *worker) selectsOnItsOwnSignalAlone(ctx context.Context) error {
+	for tryWith(ctx) != nil {
+		select { // want `^cancel-ends-wait: this select goes on after ctx has ended; add a case`
+		case <-w.closed:
+			return errBusy
+		case <-time.After(time.Second):
+		}
+	}
+	return nil
+}
+
+func (w *worker) usesItsField() {
+	for tryWith(w.ctx) != nil {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: time.Sleep goes on after w.ctx has ended`
+	}
+}
+
+func givesItsHelperAnotherContext(ctx context.Context) error {
+	for tryWith(ctx) != nil {
+		if err := pause(context.Background(), time.Second); err != nil { // want `^cancel-ends-wait: the wait in pause .*; give it ctx`
+			return err
+		}
+	}
+	return nil
+}
+
+func persist(tries int, op func() error) error {
+	for n := 1; ; n++ {
+		if err := op(); err == nil || n >= tries {
+			return err
+		}
+		time.Sleep(time.Second)
+	}
+}
+
+func usesAHelperWithNoContext(ctx context.Context) error {
+	return persist(3, func() error { return tryWith(ctx) }) // want `^cancel-ends-wait: the wait in persist .*; pass ctx to it`
+}
+
+func persistWith(ctx context.Context, op func() error) {
+	for op() != nil {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+}
+
+func ping(ctx context.Context, left int) error {
+	if err := tryWith(ctx); err == nil || left == 0 {
+		return err
+	}
+	return pingLater(ctx, left)
+}
+
+func pingLater(ctx context.Context, left int) error {
+	time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	return ping(ctx, left-1)
+}
+
+func callsItsOwnLiteral(ctx context.Context) error {
+	var again func() error
+	again = func() error {
+		if tryWith(ctx) == nil {
+			return nil
+		}
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		return again()
+	}
+	return again()
+}
+
+type clock interface{ Sleep(time.Duration) }
+
+func sleepsOnAClock(ctx context.Context, c clock) {
+	for tryWith(ctx) != nil {
+		c.Sleep(time.Second) // want `^cancel-ends-wait: c.Sleep goes on`
+	}
+}
+
+// And their correct neighbours.
+
+func leavesTheFaultToTheHelper(ctx context.Context) { persistWith(ctx, try) }
+
+func (w *worker) neverUsesItsField() {
+	for try() != nil {
+		time.Sleep(time.Second)
+	}
+}
+
+func (w *worker) isClosedWithItsField() {
+	for tryWith(w.ctx) != nil {
+		select {
+		case <-w.closed:
+			return
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func selectsOnAChannelThatTheContextCloses(ctx context.Context, watch func(context.Context) <-chan struct{}) {
+	changes := watch(ctx)
+	for try() != nil {
+		select {
+		case <-changes:
+			return
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func selectsOnAChannelOfItsOwn(ctx context.Context) {
+	stop := make(chan struct{})
+	context.AfterFunc(ctx, func() { close(stop) })
+	for try() != nil {
+		select {
+		case <-stop:
+			return
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func defaultsItsContext(ctx context.Context) {
+	if ctx == nil {
+		ctx = context.Background()
+	}
+	for tryWith(ctx) != nil {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+}
+
+func tidiesUpInTheDoneCase(ctx context.Context, work <-chan int) {
+	select {
+	case <-work:
+	case <-ctx.Done():
+		for try() != nil {
+			time.Sleep(time.Second)
+		}
+	}
+}
+
+func retriesInALiteralThatRunsInPlace(ctx context.Context) {
+	run := func() {
+		for try() != nil {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+	}
+	run()
+}

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log"
@@ -80,5 +81,171 @@ func deletesInBatches(ctx context.Context, deleteUpTo func(int) (int, error)) er
 			return nil
 		}
 		time.Sleep(time.Second)
+	}
+}
+
+func warnsWhileItsQueueIsFull(ctx context.Context, queue chan<- string) {
+	for {
+		select {
+		case queue <- "job":
+			return
+		case <-time.After(time.Second):
+			log.Print("the queue is still full")
+		}
+	}
+}
+
+func walksATree(ctx context.Context, name string) error {
+	children, _, err := page(name)
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		time.Sleep(time.Second)
+		if err := walksATree(ctx, child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func pagesByRecursion(ctx context.Context, token string) error {
+	_, next, err := page(token)
+	if err != nil || next == "" {
+		return err
+	}
+	time.Sleep(time.Second)
+	return pagesByRecursion(ctx, next)
+}
+
+func sendsEachAndRestsAfterAFailure(ctx context.Context, messages map[string]bool) {
+	for message := range messages {
+		if send(message) != nil {
+			time.Sleep(time.Second)
+		}
+	}
+}
+
+func sendsAListAndRestsAfterAFailure(ctx context.Context, messages []string) {
+	for i := 0; i < len(messages); i++ {
+		if send(messages[i]) != nil {
+			time.Sleep(time.Second)
+		}
+	}
+}
+
+func handsItsPagesOn(ctx context.Context, next func() ([]string, bool, error), out chan<- []string) error {
+	for {
+		items, isLast, err := next()
+		if err != nil || isLast {
+			return err
+		}
+		out <- items
+		time.Sleep(time.Second)
+	}
+}
+
+func storesItsPages(ctx context.Context, next func() ([]string, bool, error), store func([]string)) error {
+	for {
+		items, isLast, err := next()
+		if err != nil || isLast {
+			return err
+		}
+		store(items)
+		time.Sleep(time.Second)
+	}
+}
+
+func gathersItsPages(ctx context.Context, next func() ([]string, bool, error)) (all []string, err error) {
+	for {
+		items, isLast, err := next()
+		if all = append(all, items...); err != nil || isLast {
+			return all, err
+		}
+		time.Sleep(time.Second)
+	}
+}
+
+type pageRequest struct{ token string }
+
+func movesTheCursorInItsRequest(ctx context.Context, list func(*pageRequest) (string, error)) error {
+	for req := new(pageRequest); ; time.Sleep(time.Second) {
+		next, err := list(req)
+		if err != nil || next == "" {
+			return err
+		}
+		req.token = next
+	}
+}
+
+// These look like the loops above, and are retries.
+
+func servesAndBacksOff(ctx context.Context) {
+	for {
+		if try() != nil {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+	}
+}
+
+func servesAndWaitsEverLonger(ctx context.Context) {
+	for delay := time.Second; ; delay = min(2*delay, time.Minute) {
+		log.Print(try())
+		time.Sleep(delay) // want `^cancel-ends-wait: `
+	}
+}
+
+func waitsForAnError(ctx context.Context) error {
+	for i := 0; ; i++ {
+		if _, err := status(); err != nil {
+			return nil
+		}
+		if i == 10 {
+			return errBusy
+		}
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+}
+
+type job struct{ isDone bool }
+
+func refreshesItsJob(ctx context.Context, j *job, get func(*job) (*job, error)) (err error) {
+	for !j.isDone {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		if j, err = get(j); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func watchesAField(ctx context.Context, j *job) {
+	for !j.isDone {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+}
+
+func triesOnAGoroutine(ctx context.Context, results chan error) {
+	for {
+		go func() { results <- try() }()
+		if err := <-results; err == nil {
+			return
+		}
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+}
+
+// These refer to themselves, and must not send the analysis round in a circle.
+
+func visitsAll(names []string, visit func(string) error) {
+	var walk func(string) error
+	walk = func(name string) error { return cmp.Or(visit(name), walk(name)) }
+	for _, name := range names {
+		_ = walk(name)
+	}
+	var again func() error
+	again = again
+	defer func() { _ = again() }()
+	for again() == nil {
 	}
 }

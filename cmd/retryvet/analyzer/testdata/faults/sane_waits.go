@@ -245,3 +245,16 @@ func leavesAnEndlessIteratorEarly() (err error) {
 	}
 	return err
 }
+
+func noticesTheOverflowAndStartsAnew() {
+	for n := 0; ; n++ {
+		if try() == nil {
+			n = 0
+		}
+		delay := time.Second << min(n, 62)
+		if delay > time.Minute || delay>>min(n, 62) != time.Second {
+			delay = time.Minute
+		}
+		time.Sleep(delay)
+	}
+}

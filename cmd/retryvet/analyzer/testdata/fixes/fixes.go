@@ -1,0 +1,223 @@
+// Package fixes has faults with a safe fix, and faults with none. The golden file has it after the fixes.
+package fixes
+
+import (
+	"context"
+	"errors"
+	"log"
+	"net/url"
+	"sync"
+	"time"
+
+	avast "github.com/avast/retry-go/v4"
+	"github.com/cenkalti/backoff/v4"
+)
+
+var (
+	try     func() error
+	errBusy = errors.New("busy")
+)
+
+func sleeps(ctx context.Context) (url.URL, int, *url.URL, error) {
+	for try() != nil {
+		// The server asks for a second.
+		time.Sleep(time.Second /* at least */) // want `^cancel-ends-wait: `
+	}
+	return url.URL{}, 1, nil, nil
+}
+
+func receives[T any](ctx context.Context, ticker *time.Ticker) (found T, err error) {
+	for try() != nil {
+		<-ticker.C // want `^cancel-ends-wait: `
+	}
+	return found, nil
+}
+
+func hasBothFaults(ctx context.Context) (err error) {
+	for range 3 {
+		if err = try(); err == nil {
+			return nil
+		}
+
+		// Give it time.
+		time.Sleep(time.Second) // want `^cancel-ends-wait: ` `^no-wait-after-last: `
+	}
+	return err
+}
+
+func selects(ctx context.Context, closed chan struct{}) error {
+	for try() != nil {
+		select { // want `^cancel-ends-wait: `
+		case <-closed:
+			return errBusy
+		case <-time.After(time.Second): // Time for another.
+			log.Print("again")
+		}
+	}
+	return nil
+}
+
+func pause(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Second):
+	}
+	return ctx.Err()
+}
+
+func givesAnotherContext(ctx context.Context, send func(context.Context) error) error {
+	for send(ctx) != nil {
+		if err := pause(context.TODO()); err != nil { // want `^cancel-ends-wait: `
+			return err
+		}
+	}
+	return nil
+}
+
+func breaks(ctx context.Context) error {
+	for try() != nil {
+		select {
+		case <-ctx.Done(): // want `^no-attempt-after-cancel: `
+			break
+		case <-time.After(time.Second):
+		}
+	}
+	return nil
+}
+
+func breaksAndGoesOn(ctx context.Context, wg *sync.WaitGroup) {
+	for try() != nil {
+		select {
+		case <-ctx.Done(): // want `^no-attempt-after-cancel: `
+			log.Print("cancelled")
+			break
+		case <-time.After(time.Second):
+		}
+	}
+	wg.Done()
+}
+
+func onlyLogs(ctx context.Context) error {
+	for try() != nil {
+		select {
+		case <-ctx.Done(): // want `^no-attempt-after-cancel: `
+			log.Print("cancelled")
+		case <-time.After(time.Second):
+		}
+	}
+	return nil
+}
+
+func countsUpToItsLimit(ctx context.Context, retries int) error {
+	for i := 0; i <= retries; i++ {
+		if try() == nil {
+			return nil
+		}
+		timer := time.NewTimer(time.Second)
+		select { // want `^no-attempt-after-cancel: if the timer` `^no-wait-after-last: `
+		case <-ctx.Done():
+			timer.Stop()
+			return ctx.Err()
+		case <-timer.C:
+		}
+	}
+	return errBusy
+}
+
+func countsDown(ctx context.Context, left int) error {
+	for ; left > 0; left-- {
+		if try() == nil {
+			return nil
+		}
+		if err := pause(ctx); err != nil { // want `^no-wait-after-last: `
+			return err
+		}
+	}
+	return errBusy
+}
+
+func walksItsDelays(delays []time.Duration) error {
+	for _, delay := range delays {
+		switch try() {
+		case nil:
+			return nil
+		default:
+			time.Sleep(delay) // want `^no-wait-after-last: `
+		}
+	}
+	return errBusy
+}
+
+func usesLibraries(ctx context.Context) {
+	_ = backoff.Retry(try, backoff.NewExponentialBackOff()) // want `^cancel-ends-wait: `
+	_ = avast.Do(try, avast.Attempts(3))                    // want `^cancel-ends-wait: `
+	_ = avast.Do(                                           // want `^cancel-ends-wait: `
+		try,
+		avast.Attempts(3), // Enough.
+	)
+}
+
+// No fix is safe for these.
+
+func holdsALock(ctx context.Context, mu *sync.Mutex) error {
+	mu.Lock()
+	for try() != nil {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+	mu.Unlock()
+	return nil
+}
+
+func closesAfterwards(ctx context.Context, done chan struct{}) error {
+	for try() != nil {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+	close(done)
+	return nil
+}
+
+func cannotReportIt(ctx context.Context) int {
+	for try() != nil {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+	return 1
+}
+
+func hidesTheType(ctx context.Context) (url.URL, error) {
+	found := url.URL{}
+	for url := "hidden"; try() != nil; log.Print(url) {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+	return found, nil
+}
+
+func hidesItsCount() error {
+	for i := range 3 {
+		log.Print(i)
+		if i := try(); i == nil {
+			return nil
+		} else {
+			time.Sleep(time.Second) // want `^no-wait-after-last: `
+		}
+	}
+	return errBusy
+}
+
+func asksForItsLimit(limit func() int) error {
+	for i := 0; i < limit(); i++ {
+		if try() == nil {
+			return nil
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	return errBusy
+}
+
+func setsAField(ctx context.Context, isDone *bool) {
+	for {
+		if *isDone = try() == nil; *isDone {
+			return
+		}
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+}
