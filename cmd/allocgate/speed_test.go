@@ -24,42 +24,45 @@ func BenchmarkSpeed(b *testing.B) {
 		b.Fatal(err)
 	}
 	r.commit()
-	goTest := func(flags ...string) { r.output("go", append([]string{"test", "-run=^$", "-bench=."}, flags...)...) }
-	editCode := func() { r.replace("subject.go", "total += n", "total = n + total") }
+	harmless := func() { r.replace("subject.go", "total += n", "total = n + total") }
 
-	// The rival does the same work whatever the change, so it is measured once.
-	rival := sync.OnceValue(func() (took time.Duration) {
-		for _, edit := range []func(){func() {}, editCode} {
+	// The rival runs for a set time whatever the change, so it is measured once.
+	rival := sync.OnceValue(func() (total cost) {
+		for _, edit := range []func(){func() {}, harmless} {
 			edit()
-			goTest("-benchtime=1x")
-			start := time.Now()
-			goTest("-benchmem", "-count=6")
-			took += time.Since(start)
+			r.output("go", "test", "-run=^$", "-bench=.", "-benchtime=1x")
+			side := costOf(b, r.command("go", "test", "-run=^$", "-bench=.", "-benchmem", "-count=6"), exitPass)
+			total.seconds, total.cpuSeconds = total.seconds+side.seconds, total.cpuSeconds+side.cpuSeconds
 		}
-		return took
+		return total
 	})
-	againstRival := func(edit func()) func(*testing.B) {
+	againstRival := func(exit int, edit func()) func(*testing.B) {
 		return func(b *testing.B) {
 			rival := rival()
 			r.git("checkout", ".")
 			edit()
-			r.gate(exitPass, "run -base HEAD")
+			r.gate(exit, "run -base HEAD")
 			for b.Loop() {
-				r.gate(exitPass, "run -base HEAD")
+				gate := costOf(b, r.allocgate("run -base HEAD"), exit)
+				report(b, map[string]float64{
+					"gate-s": gate.seconds, "rival-s": rival.seconds, "x-faster": rival.seconds / gate.seconds,
+					"gate-cpu-s": gate.cpuSeconds, "rival-cpu-s": rival.cpuSeconds, "x-less-cpu": rival.cpuSeconds / gate.cpuSeconds,
+				})
 			}
-			gate := b.Elapsed().Seconds() / float64(b.N)
-			b.ReportMetric(gate, "gate-s")
-			b.ReportMetric(rival.Seconds(), "rival-s")
-			b.ReportMetric(rival.Seconds()/gate, "x-faster")
 		}
 	}
-	b.Run("change=code", againstRival(editCode))
-	b.Run("change=docs", againstRival(func() { r.write("README.md", "News.\n") }))
-	b.Run("compare", func(b *testing.B) { againstBenchstat(b, r) })
+	b.Run("change=code", againstRival(exitPass, harmless))
+	b.Run("change=regression", againstRival(exitRegression, func() {
+		r.replace("subject.go", "json.Unmarshal(text, &back)", "json.Unmarshal(append([]byte(nil), text...), &back)")
+	}))
+	b.Run("change=docs", againstRival(exitPass, func() { r.write("README.md", "News.\n") }))
+	b.Run("compare", func(b *testing.B) { againstBenchstat(b, r, 100_000) })
+	b.Run("compareFew", func(b *testing.B) { againstBenchstat(b, r, 100) })
 }
 
-// againstBenchstat compares two logs of 1,000,000 lines: ten samples of each benchmark.
-func againstBenchstat(b *testing.B, r *repo) {
+// againstBenchstat compares two logs of 1,000,000 lines, which hold so many benchmarks.
+func againstBenchstat(b *testing.B, r *repo, benchmarks int) {
+	const lines = 1_000_000
 	// A child's peak memory starts at its parent's, so the logs are not kept in memory.
 	for _, name := range []string{"old", "new"} {
 		f, err := os.Create(filepath.Join(r.top, name))
@@ -67,9 +70,9 @@ func againstBenchstat(b *testing.B, r *repo) {
 			b.Fatal(err)
 		}
 		w := bufio.NewWriter(f)
-		for i := range 1_000_000 {
-			_, _ = fmt.Fprintf(w, "BenchmarkCase/n=%d-2 \t 1000000\t %d.5 ns/op\t 64 B/op\t 2 allocs/op\n", i/10,
-				100+i%7)
+		for i := range lines {
+			_, _ = fmt.Fprintf(w, "BenchmarkCase/n=%d-2 \t 1000000\t %d.5 ns/op\t 64 B/op\t 2 allocs/op\n",
+				i*benchmarks/lines, 100+i%7)
 		}
 		if err := errors.Join(w.Flush(), f.Close()); err != nil {
 			b.Fatal(err)
@@ -80,25 +83,33 @@ func againstBenchstat(b *testing.B, r *repo) {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		gateCPU, gateMB := cost(b, r.allocgate("compare old new"))
-		rivalCPU, rivalMB := cost(b, r.command(strings.TrimSpace(string(benchstat)), "old", "new"))
-		for unit, value := range map[string]float64{
-			"gate-cpu-s": gateCPU, "benchstat-cpu-s": rivalCPU, "cpu-ratio": gateCPU / rivalCPU,
-			"gate-MB": gateMB, "benchstat-MB": rivalMB, "memory-ratio": gateMB / rivalMB,
-		} {
-			b.ReportMetric(value, unit)
-		}
+		gate := costOf(b, r.allocgate("compare old new"), exitPass)
+		rival := costOf(b, r.command(strings.TrimSpace(string(benchstat)), "old", "new"), exitPass)
+		report(b, map[string]float64{
+			"gate-cpu-s": gate.cpuSeconds, "benchstat-cpu-s": rival.cpuSeconds, "cpu-ratio": gate.cpuSeconds / rival.cpuSeconds,
+			"gate-MB": gate.peakMB, "benchstat-MB": rival.peakMB, "memory-ratio": gate.peakMB / rival.peakMB,
+		})
 	}
 }
 
-func cost(b *testing.B, cmd *exec.Cmd) (cpuSeconds, peakMB float64) {
-	if err := cmd.Run(); err != nil {
-		b.Fatalf("%v: %v", cmd, err)
+func report(b *testing.B, byUnit map[string]float64) {
+	for unit, value := range byUnit {
+		b.ReportMetric(value, unit)
+	}
+}
+
+// cost is that of a command, with all its children.
+type cost struct{ seconds, cpuSeconds, peakMB float64 }
+
+func costOf(b *testing.B, cmd *exec.Cmd, wantExit int) cost {
+	start := time.Now()
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != wantExit {
+		b.Fatalf("%v: want exit %d, got %v", cmd, wantExit, err)
 	}
 	state := cmd.ProcessState
-	peakMB = float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	peakMB := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	if runtime.GOOS == "darwin" { // which counts in bytes
 		peakMB /= 1024
 	}
-	return (state.UserTime() + state.SystemTime()).Seconds(), peakMB
+	return cost{time.Since(start).Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peakMB}
 }

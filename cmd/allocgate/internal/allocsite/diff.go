@@ -35,6 +35,7 @@ type Cause struct {
 type Rise struct {
 	InBytes bool // and not in the number of allocations
 	PerOp   float64
+	Strays  float64 // allocations per operation that chance could add to a line of the profile
 }
 
 func (r Rise) of(a Amount) float64 {
@@ -61,15 +62,16 @@ func Compare(oldProfile, newProfile Profile, rise Rise) []Site {
 			sites = append(sites, s)
 		}
 	}
-	// Any new object can shift which line opens each block, so an old line can seem to
-	// rise. Blocks are named only if the other lines leave some of the rise to explain.
+	// Any new object can shift which line opens each block, so an old line can seem to rise.
+	// Blocks, and what may be strays, are named only if the sure lines leave something to explain.
 	unpacked := slices.DeleteFunc(slices.Clone(sites), func(s Site) bool { return s.AtLeast && !s.Larger })
+	sure := slices.DeleteFunc(slices.Clone(unpacked), func(s Site) bool { return s.PerOp.Allocs <= rise.Strays && !s.Larger })
 	explained := 0.0
-	for _, s := range unpacked {
+	for _, s := range sure {
 		explained += rise.of(s.PerOp)
 	}
 	if explained >= (1-leastShare)*rise.PerOp {
-		return largestFirst(unpacked, rise)
+		return largestFirst(sure, rise)
 	}
 	if newAndPacked != nil {
 		sites = unpacked

@@ -39,11 +39,12 @@ func TestCompareNamesOnlyWhatRose(t *testing.T) {
 		"beside a rewritten line":  {[]at{{"g", "b", 30, 1}, {"f", "new", 10, 0.5}, base[1]}, 0.5, "10 +0.5"},
 		"new or rewritten":         {[]at{{"g", "b", 20, 1}, {"h", "c", 30, 1}, base[1]}, 1, "20 +1, 30 +1"},
 		"beside noise":             {with(at{"f", "new", 12, 1}, at{"f", "noise", 13, 0.01}), 1, "12 +1"},
+		"beside strays":            {with(at{"f", "new", 12, 1}, at{"f", "strays", 13, 0.08}), 1, "12 +1"},
 		"packed":                   {with(at{"f", "tiny", 12, 0.125}), 1, "12 +1"},
 		"beside a shifted block":   {with(at{"f", "new", 12, 1}, at{"f", "tiny", 13, 0.25}), 1, "12 +1"},
 	} {
 		var got []string
-		for _, s := range Compare(profileOf(base...), profileOf(c.lines...), Rise{PerOp: c.rise}) {
+		for _, s := range Compare(profileOf(base...), profileOf(c.lines...), Rise{PerOp: c.rise, Strays: c.rise / 10}) {
 			got = append(got, fmt.Sprintf("%d %+.3g", s.Line, s.PerOp.Allocs))
 		}
 		if strings.Join(got, ", ") != c.want {

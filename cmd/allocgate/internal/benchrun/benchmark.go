@@ -74,7 +74,7 @@ func (b *benchmark) record(step gate.Step, results both[events]) {
 		var totals both[allocsite.Amount]
 		for i, all := range results {
 			profiles[i] = all.profilePerOp().Without(b.background[i])
-			totals[i] = all.addTo(gate.Samples{}, b.background[i]).PerOp()
+			totals[i] = all.samples(b.background[i]).PerOp()
 		}
 		b.Lines = gate.Lines{
 			ProfiledN: step.N, Sites: allocsite.Compare(profiles[base], profiles[head], b.rise),
@@ -82,10 +82,7 @@ func (b *benchmark) record(step gate.Step, results both[events]) {
 		}
 	default:
 		for i, counts := range b.counts() {
-			if counts.Samples[step.Stage].N() != step.N {
-				delete(counts.Samples, step.Stage)
-			}
-			counts.Samples[step.Stage] = results[i].addTo(counts.Samples[step.Stage], b.background[i])
+			counts.Add(step, results[i].samples(b.background[i]))
 		}
 	}
 }

@@ -56,9 +56,9 @@ func (all events) running() string {
 	return open[len(open)-1]
 }
 
-// addTo adds one benchmark's runs to its samples. With a background, a run's total is
+// samples returns one benchmark's runs. With a background, a run's total is
 // that of its profile's other stacks.
-func (all events) addTo(s gate.Samples, background allocsite.Background) gate.Samples {
+func (all events) samples(background allocsite.Background) (s gate.Samples) {
 	for _, e := range all {
 		run := gate.Run{N: e.N, Collections: e.Collections, Time: e.Time, Wall: e.Wall, Extra: e.Extra}
 		run.Total = allocsite.Amount{Allocs: float64(e.Allocs), Bytes: float64(e.Bytes)}

@@ -17,24 +17,31 @@ import (
 )
 
 // nameLines profiles the benchmarks that rose, the cheapest first, for as long as the
-// budget lasts. One change usually moves many benchmarks, and any of them shows its lines.
+// budget lasts. Of one function's sub-benchmarks, the cheap ones speak for the costly.
 func (r *runner) nameLines(ctx context.Context) {
-	type request struct {
+	type function struct {
 		*pair
+		name string
+	}
+	type request struct {
+		function
 		*benchmark
 		gate.Naming
 	}
-	start, someNamed := time.Now(), false
+	start := time.Now()
 	ctx, cancel := context.WithTimeoutCause(ctx, firstNamingFactor*r.NamingBudget, fmt.Errorf("%w to keep within -profile-time", errStopped))
 	defer cancel()
 	for {
-		left := r.NamingBudget - time.Since(start)
 		var requests []request
+		named := map[function]bool{}
 		for _, p := range r.pairs {
 			for _, b := range p.benchmarks {
-				someNamed = someNamed || b.Lines.Sites != nil
+				f := function{p, functionOf(b.Name)}
+				if b.Lines.Sites != nil {
+					named[f] = true
+				}
 				if naming, wanted := gate.NextNaming(&b.Counted, r.Policy); wanted {
-					requests = append(requests, request{p, b, naming})
+					requests = append(requests, request{f, b, naming})
 				}
 			}
 		}
@@ -42,16 +49,20 @@ func (r *runner) nameLines(ctx context.Context) {
 			return
 		}
 		slices.SortStableFunc(requests, func(a, b request) int { return cmp.Compare(a.Cost, b.Cost) })
-		steps := map[*pair]map[*benchmark]gate.Step{}
+		steps, begun := map[*pair]map[*benchmark]gate.Step{}, map[function]bool{}
+		left := r.NamingBudget - time.Since(start)
 		for i, q := range requests {
-			if onlyHope := i == 0 && !someNamed && q.Cost <= firstNamingFactor*r.NamingBudget; q.Cost > left && !onlyHope {
+			costly := q.Cost > r.NamingBudget/firstNamingFactor
+			onlyHope := i == 0 && len(named) == 0 && q.Cost <= firstNamingFactor*r.NamingBudget
+			switch {
+			case q.Cost > left && !onlyHope, costly && named[q.function]:
 				q.Lines.OverBudget = true
-				continue
+			case !costly || !begun[q.function]:
+				if steps[q.pair] == nil {
+					steps[q.pair] = map[*benchmark]gate.Step{}
+				}
+				left, q.rise, steps[q.pair][q.benchmark], begun[q.function] = left-q.Cost, q.Rise, q.Step, true
 			}
-			if steps[q.pair] == nil {
-				steps[q.pair] = map[*benchmark]gate.Step{}
-			}
-			left, q.rise, steps[q.pair][q.benchmark] = left-q.Cost, q.Rise, q.Step
 		}
 		for p, wanted := range steps {
 			if err := p.take(ctx, wanted); err != nil {

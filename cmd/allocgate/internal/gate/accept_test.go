@@ -87,7 +87,7 @@ func TestAnOfferedLineAcceptsThatRiseAndNoLarger(t *testing.T) {
 		old, risen, later model
 		offer             string
 	}{
-		"one more":     {model{}, model{perOp: 1}, model{perOp: 1.01}, "x/p.BenchmarkA allocs/op<=1 B/op<=64 <the reason>"},
+		"one more":     {model{}, model{perOp: 1}, model{perOp: 1.05}, "x/p.BenchmarkA allocs/op<=1 B/op<=64 <the reason>"},
 		"then larger":  {model{}, model{perOp: 1}, model{perOp: 1, size: 80}, ""},
 		"then more":    {model{perOp: 1}, model{perOp: 1, size: 128}, model{perOp: 2}, ""},
 		"one in 1,000": {model{perOp: 300}, model{perOp: 300.001}, model{perOp: 300.003}, ""},

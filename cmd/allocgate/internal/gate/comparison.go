@@ -26,11 +26,12 @@ const (
 	strayRate = 1.0 / 25_000
 )
 
-// A few samples can lie close together by chance, so the fewer there are, the more is asked of them.
 const (
-	fewestRounds = 6  // prove a rise if no sample has to be set aside; benchstat needs as many
-	enoughRounds = 12 // prove a rise between the bands
-	mostRounds   = 24 // prove a large rise that the noise still hides
+	// A few samples can lie close together by chance, so a band that proves anything holds
+	// this many. That is also what benchstat needs.
+	fewestRounds = 6
+	enoughRounds = 2 * fewestRounds // for half of them to be strays
+	mostRounds   = 4 * fewestRounds // for a large rise that the noise still hides
 )
 
 // metric is allocations or bytes.
@@ -59,19 +60,18 @@ type comparison struct {
 	n            float64
 	old, new     sorted
 	noise, floor float64
-	spread       float64 // as noise, but with no sample set aside
 	allowed      float64 // by the unit and the user
 	setUpRise    float64
 }
 
-func compareSamples(m metric, old, current Samples, tolerance float64) comparison {
+// compareSamples leaves at least so many samples in a band.
+func compareSamples(m metric, old, current Samples, inBand int, tolerance float64) comparison {
 	c := comparison{n: float64(current.N())}
 	var oldSetUp, newSetUp sorted
 	c.old, oldSetUp = old.totals(m)
 	c.new, newSetUp = current.totals(m)
-	wider := func(a, b sorted) float64 { return max(a.spread(), b.spread()) }
-	c.noise = wider(c.old.lowerHalf(), c.new.lowerHalf()) + wider(oldSetUp.lowerHalf(), newSetUp.lowerHalf())
-	c.spread = wider(c.old, c.new) + wider(oldSetUp, newSetUp)
+	wider := func(a, b sorted) float64 { return max(a.lowerHalf(inBand).spread(), b.lowerHalf(inBand).spread()) }
+	c.noise = wider(c.old, c.new) + wider(oldSetUp, newSetUp)
 	c.setUpRise = newSetUp.least() - oldSetUp.least()
 	// One more in every operation counts, however few the operations.
 	c.floor = min(m.perStray*max(strays, c.n*strayRate), c.n/2)
@@ -99,9 +99,6 @@ func (c comparison) reversed() comparison {
 // apart says that the bands show a rise that counts.
 func (c comparison) apart() bool { return c.rise() > max(c.margin(), c.allowed) }
 
-// plain says that they would, even with every stray left in.
-func (c comparison) plain() bool { return c.apart() && c.rise() > c.floor+2*c.spread }
-
 // large says that a statistical test could prove a rise that the noise hides.
 func (c comparison) large() bool {
 	const floors = 20 // Next to a level of 0, a few strays are a large share too.
@@ -111,8 +108,7 @@ func (c comparison) large() bool {
 // proven takes samples that each come from a process of their own.
 func (c comparison) proven() bool {
 	rounds := len(c.new)
-	return rounds >= fewestRounds && c.plain() || rounds >= enoughRounds && c.apart() ||
-		rounds >= mostRounds && c.large() && c.new.significantlyAbove(c.old) > 0
+	return rounds >= fewestRounds && c.apart() || rounds >= mostRounds && c.large() && c.new.significantlyAbove(c.old) > 0
 }
 
 // suspect says that more samples, if they were so many times longer, might prove a
@@ -132,12 +128,21 @@ func (c comparison) resolution(longer float64) float64 {
 	return 2 * c.margin() / c.n
 }
 
-// bounds returns how low and how high another run could find an operation's new amount.
+// perOp returns an operation's share of a total, without the runtime's strays.
+func (c comparison) perOp(total float64) float64 {
+	if whole := math.Round(total / c.n); whole >= 1 && math.Abs(total-whole*c.n) < c.floor {
+		return whole
+	}
+	return perOp(total, c.n)
+}
+
+// bounds returns what an operation surely allocates on the new side, and an amount
+// that no other run will find it sure to exceed.
 func (c comparison) bounds() (atLeast, atMost float64) {
 	level := c.new.least()
-	atLeast, atMost = (level-c.margin())/c.n, (level+c.margin())/c.n
-	if whole := math.Round(level / c.n); c.noise == 0 && math.Abs(level-whole*c.n) < c.floor {
+	atLeast = (level - c.margin()) / c.n
+	if whole := math.Round(level / c.n); math.Abs(level-whole*c.n)+c.noise < c.floor {
 		return atLeast, whole
 	}
-	return atLeast, atMost
+	return atLeast, (level + c.noise + 1) / c.n // A sample may have ended just before a rare allocation.
 }

@@ -109,20 +109,20 @@ func (l look) measure(m metric) Measure {
 	c := l.compare(l.latest(), m)
 	inOne := func(total float64) float64 { return perOp(total, c.n) }
 	measure := Measure{
-		Unit: m.counted, Old: inOne(c.old.least()), New: inOne(c.new.least()), Status: l.status(m),
+		Unit: m.counted, Old: c.perOp(c.old.least()), New: c.perOp(c.new.least()), Status: l.status(m),
 		OldSamples: each(c.old, inOne), NewSamples: each(c.new, inOne), exact: true,
 	}
 	measure.AtLeast, measure.AtMost = c.bounds()
 	// If two stages disagree, the amount depends on where a sample ends, as that of a
 	// slice does which grows by a quarter at a time.
-	if first := l.compare(l.first, m); math.Abs(first.rise()/first.n-c.rise()/c.n) > c.rise()/c.n/100+first.margin()/first.n {
-		measure.AtMost += max(c.rise(), 0) / c.n / 3
+	first := l.compare(l.first, m)
+	if measure.Status == Regressed && math.Abs(first.rise()/first.n-c.rise()/c.n) > c.rise()/c.n/100+first.margin()/first.n {
+		measure.AtMost += c.rise() / c.n / 3
 	}
-	steps := 1e4
-	if measure.AtMost-measure.New >= 1 || m.kind == benchlog.Bytes && measure.New >= 10 {
-		steps = 1
+	if headroom := measure.AtMost - measure.New; headroom > 0 { // Round up to its first digit.
+		steps := math.Pow10(min(max(-int(math.Floor(math.Log10(headroom))), 0), 5))
+		measure.AtMost = math.Ceil(measure.AtMost*steps) / steps
 	}
-	measure.AtMost = math.Ceil(measure.AtMost*steps) / steps
 	return measure
 }
 

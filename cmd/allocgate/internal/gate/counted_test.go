@@ -55,10 +55,7 @@ func (m model) process(step Step, withoutBackground bool) func(n int) Run {
 }
 
 func (m model) take(step Step, side *Counts, background bool) {
-	s := side.Samples[step.Stage]
-	if s.N() != step.N {
-		s = Samples{}
-	}
+	var s Samples
 	if step.Stage == Count || step.Stage == Reach {
 		run := m.process(step, false)
 		s.Short = append(s.Short, run(1), run(1))
@@ -71,7 +68,7 @@ func (m model) take(step Step, side *Counts, background bool) {
 			s.Short, s.Long = append(s.Short, run(lead)), append(s.Long, run(lead+step.N))
 		}
 	}
-	side.Samples[step.Stage] = s
+	side.Add(step, s)
 }
 
 var usualEffort = Effort{Time: 20 * time.Millisecond}
@@ -132,7 +129,7 @@ func TestCounted(t *testing.T) {
 		"a few in every run":       {model{perOp: 1}, model{perOp: 1, strays: inTurn(3)}, 0, Unchanged, 3},
 		"one more":                 {model{perOp: 9000}, model{perOp: 9001}, 0, Regressed, 6},
 		"one more, in a slow one":  {model{perOp: 5, pace: slow}, model{perOp: 6}, 0, Regressed, 6},
-		"one more, among strays":   {model{strays: inTurn(0, 0, 0, 0, 9000)}, model{perOp: 1}, 0, Regressed, 12},
+		"one more, among strays":   {model{strays: inTurn(0, 0, 0, 0, 9000)}, model{perOp: 1}, 0, Regressed, 9},
 		"one fewer":                {model{perOp: 2}, model{perOp: 1}, 0, Improved, 6},
 		"one fewer, in a slow one": {model{perOp: 2, pace: slow}, model{perOp: 1}, 0, Improved, 6},
 		"one in 1,000":             {model{perOp: 300, pace: fine}, model{perOp: 300.001}, 0, Regressed, 6},

@@ -48,6 +48,15 @@ type Counts struct {
 	Samples map[Stage]Samples
 }
 
+// Add records the samples that a step asked for.
+func (c *Counts) Add(step Step, taken Samples) {
+	if step.Stage == Count && step.N != c.Samples[Count].N() {
+		c.Pace, c.Samples = c.pace(), map[Stage]Samples{}
+	}
+	s := c.Samples[step.Stage]
+	c.Samples[step.Stage] = Samples{append(s.Short, taken.Short...), append(s.Long, taken.Long...)}
+}
+
 // pace takes the quickest that was seen, since a busy machine only adds time.
 func (c *Counts) pace() time.Duration {
 	pace := c.Pace

@@ -11,9 +11,9 @@ import (
 
 const (
 	// Recording an allocation takes about this long, and more if its stack is deep.
-	recordingTime = 5 * time.Microsecond
+	recordingTime = 6 * time.Microsecond
 	// So many allocations are quick to record, and steady the lines' amounts.
-	cheapToRecord = 20_000
+	cheapToRecord = 10_000
 )
 
 // Naming is a profile that would name the lines of a rise.
@@ -50,6 +50,6 @@ func NextNaming(c *Counted, policy Policy) (naming Naming, wanted bool) {
 	}
 	naming.Step = Step{Stage: Profile, N: inThousands(int(math.Ceil(min(n, proof.n)))), Times: 1, Natural: !l.isNear()}
 	naming.Cost = time.Duration(float64(naming.N+2) * (float64(c.pace()) + allocs*float64(recordingTime)))
-	naming.Rise = allocsite.Rise{InBytes: m.kind != allocsMetric.kind, PerOp: rise}
+	naming.Rise = allocsite.Rise{InBytes: m.kind != allocsMetric.kind, PerOp: rise, Strays: strays / float64(naming.N)}
 	return naming, true
 }

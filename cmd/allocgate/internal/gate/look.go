@@ -49,7 +49,11 @@ func (l look) latest() Stage {
 }
 
 func (l look) compare(stage Stage, m metric) comparison {
-	c := compareSamples(m, l.Old.Samples[stage], l.New.Samples[stage], l.tolerance)
+	inBand := 2
+	if stage == l.confirming && l.samples(stage) >= fewestRounds {
+		inBand = fewestRounds
+	}
+	c := compareSamples(m, l.Old.Samples[stage], l.New.Samples[stage], inBand, l.tolerance)
 	if l.isNear() {
 		return c
 	}
@@ -57,7 +61,7 @@ func (l look) compare(stage Stage, m metric) comparison {
 	collections := inOrder(each(l.New.Samples[stage].Long, func(r Run) float64 { return float64(r.Collections) }))
 	c.floor = m.perStray * max(c.n/100, straysPerCollection*collections.most(), strays)
 	if stage == Reach { // One sample shows no noise, so the near look's stands in.
-		near := compareSamples(m, l.Old.Samples[Count], l.New.Samples[Count], 0)
+		near := compareSamples(m, l.Old.Samples[Count], l.New.Samples[Count], inBand, 0)
 		c.noise = near.noise * c.n / near.n
 	}
 	return c

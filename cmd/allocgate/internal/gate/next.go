@@ -25,7 +25,7 @@ const (
 // Step is the next measurement to take on both sides.
 type Step struct {
 	Stage   Stage
-	N       int           // operations in a sample; the stage's samples of another length are dropped
+	N       int           // operations in a sample; a Count of a new length replaces all samples
 	Times   int           // samples
 	Natural bool          // the collector is left alone
 	Pause   time.Duration // for Still
@@ -55,6 +55,8 @@ const (
 	collectingTime = 0.3
 	// A small rise is confirmed in samples this many times longer.
 	lengthening = 4
+	// Samples that take less than this are taken again for the sake of a finer resolution.
+	cheapSample = 100 * time.Millisecond
 	// So many samples are asked for at once.
 	batch = 3
 	// Beside a background goroutine, every allocation of a round is recorded.
@@ -67,21 +69,27 @@ func Next(c *Counted, policy Policy, effort Effort) Step {
 		return Step{}
 	}
 	near, far := c.looks(policy.Tolerance)
-	// The first samples may show that the operation is quicker than it seemed, and due longer ones.
-	if counted := c.New.Samples[Count].N(); counted == 0 || counted < fineN && c.pace() <= fineTime && near.latest() == Count {
-		n := max(operationsIn(effort.sampleTime(), c.pace()), effort.Iterations)
-		if c.pace() <= fineTime {
-			n = max(n, fineN)
-		}
+	counted := c.New.Samples[Count].N()
+	count := func(least int) Step {
+		n := max(operationsIn(effort.sampleTime(), c.pace()), effort.Iterations, least)
 		return Step{Stage: Count, N: inThousands(n), Times: max(batch, effort.Count)}
 	}
-	if step := near.next(); step.Stage != Done || near.anyRose() {
-		return step
+	if counted == 0 {
+		return count(1)
+	}
+	// Samples that are too short for the promised resolution can still show an obvious rise.
+	tooShort := counted < fineN && c.pace() <= fineTime
+	if !tooShort || near.anyMetric(Count, func(c comparison) bool { return c.obvious() && c.rise() > 0 }) {
+		if step := near.next(); step.Stage != Done || near.anyRose() {
+			return step
+		}
+	}
+	if tooShort {
+		return count(fineN)
 	}
 	if far.samples(Reach) == 0 {
-		counted := c.New.Samples[Count]
-		pace := c.pace() + time.Duration(collectingTime*counted.PerOp().Bytes)
-		return Step{Stage: Reach, N: inThousands(max(operationsIn(effort.Reach(), pace), counted.N())), Times: 1, Natural: true}
+		pace := c.pace() + time.Duration(collectingTime*c.New.Samples[Count].PerOp().Bytes)
+		return Step{Stage: Reach, N: inThousands(max(operationsIn(effort.Reach(), pace), counted)), Times: 1, Natural: true}
 	}
 	return far.next()
 }
@@ -111,17 +119,19 @@ func (l look) next() Step {
 	}
 	n, doubt := l.doubt()
 	// Strays or a background goroutine may be all that keeps it from the promised resolution.
-	blurred := l.isNear() && n >= fineN && l.compare(Count, allocsMetric).resolution(lengthening) > Promised
+	allocs := l.compare(l.first, allocsMetric)
+	blurred := l.isNear() && n >= fineN && allocs.resolution(lengthening) > Promised
+	cheap := time.Duration(n)*l.pace() < cheapSample
 	switch pause := l.pauseFor(n); {
 	case !doubt && !blurred:
 		return Step{}
 	case l.Background:
-		allocs := max(l.New.Samples[l.first].PerOp().Allocs, Promised)
-		return l.rounds(inThousands(min(n, int(math.Ceil(mostRecordedInARound/allocs)))))
-	case l.Paused < pause/2:
+		perOp := max(allocs.new.least()/allocs.n, Promised)
+		return l.rounds(inThousands(min(n, int(math.Ceil(mostRecordedInARound/perOp)))))
+	case l.Paused < pause/2 && (doubt || allocs.noise > allocs.floor):
 		return Step{Stage: Still, Pause: pause}
-	case l.isNear() && !l.anyMetric(Count, comparison.obvious) && l.samples(Count) < 2*batch:
-		return Step{Stage: Count, N: l.New.Samples[Count].N(), Times: batch} // They are cheaper than rounds.
+	case l.isNear() && (doubt || cheap) && l.samples(Count) < 2*batch && !l.anyMetric(Count, comparison.obvious):
+		return Step{Stage: Count, N: int(allocs.n), Times: batch} // They cost less than rounds.
 	case doubt:
 		return l.rounds(n)
 	}
@@ -157,7 +167,10 @@ func (l look) settled() bool {
 	rounds := l.samples(l.confirming)
 	open := func(m metric) bool {
 		c := l.compare(l.confirming, m)
-		return rounds < enoughRounds && c.suspect(1) || rounds < mostRounds && c.large() ||
+		// Until enoughRounds, the band may hold strays, so its width is no reason to give up.
+		doubt := c.rise() > max(c.floor, c.allowed)/2
+		return rounds < fewestRounds && c.suspect(1) || rounds >= fewestRounds && rounds < enoughRounds && doubt ||
+			rounds < mostRounds && c.large() ||
 			rounds < fewestRounds && c.reversed().apart()
 	}
 	return l.anyRose() || !slices.ContainsFunc(metrics, open) && (rounds >= enoughRounds || !l.customUnitRose())

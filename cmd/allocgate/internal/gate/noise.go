@@ -53,8 +53,8 @@ func (s sorted) withoutStray() sorted {
 	return s
 }
 
-// lowerHalf is the band of the gate's own counts. It has two samples if there are two.
-func (s sorted) lowerHalf() sorted { return s[:min(max((len(s)+1)/2, 2), len(s))] }
+// lowerHalf is the band of the gate's own counts. It holds atLeast samples, if there are so many.
+func (s sorted) lowerHalf(atLeast int) sorted { return s[:min(max((len(s)+1)/2, atLeast), len(s))] }
 
 // above returns how far one band lies above another, or 0 if noise could explain
 // that. It needs no statistics, so it works on a single sample.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
@@ -76,37 +75,30 @@ func (r Report) markdownProblems() string {
 	return fit(parts, problemsBudget, 0)
 }
 
+// markdownFindings keeps to two columns, since source text is wide and a comment is narrow.
 func (r Report) markdownFindings() string {
 	findings, more := r.findings()
-	var rows [][]string
+	rows := [][]string{{"Line, and the change behind it", "Rise"}}
 	for _, f := range findings {
 		more += f.moreSites
 		for _, s := range f.sites {
-			amount := s.amount()
+			line := "**" + r.link(s.File, s.Line) + "** " + code(s.Source)
 			if s.Via != "" {
-				amount += "<br>through " + code(s.Via)
+				line += "<br>through " + code(s.Via)
 			}
-			var causes []string
 			for _, c := range s.Causes {
-				causes = append(causes, r.link(c.File, c.Line)+" "+prose(c.Why)+"<br>"+code(c.Source))
+				line += "<br>↳ " + r.link(c.File, c.Line) + " " + code(c.Source) + " (" + prose(c.Why) + ")"
 			}
-			if causes == nil && s.toldAbove {
-				causes = []string{"as above"}
+			if s.toldAbove {
+				line += "<br>↳ as above"
 			}
-			rows = append(rows, []string{
-				r.link(s.File, s.Line) + "<br>" + code(s.Source), amount, strings.Join(causes, "<br>"),
-				someNames(s.rows, func(row *gate.Row) string { return code(nameOf(row)) }),
-			})
-		}
-	}
-	heading := []string{"Line", "Rise", "Change behind it", "Benchmarks"}
-	if rows != nil && findings[0].sites[0].isTotal() {
-		heading[1] = "Allocates"
-	}
-	rows = slices.Insert(rows, 0, heading)
-	if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[2] != "" }) {
-		for i := range rows {
-			rows[i] = slices.Delete(rows[i], 2, 3)
+			amount := "**" + s.amount() + "**<br>in " + code(nameOf(s.rows[0]))
+			if len(s.rows) > 1 {
+				amount += fmt.Sprintf(", and %d more benchmark(s)", len(s.rows)-1)
+			}
+			if rows = append(rows, []string{line, amount}); s.isTotal() {
+				rows[0][1] = "Allocates"
+			}
 		}
 	}
 	return markdownTable(rows, findingsBudget, more)
@@ -136,7 +128,8 @@ func (r Report) markdownNotRun() string {
 		label := f.File + ":" + lineRanges(f.NotRun)
 		rows = append(rows, []string{r.linkAs(label, f.File, f.NotRun[0]), code(f.Name), howMuchRan(f)})
 	}
-	title, table := fmt.Sprintf("Not checked: no benchmark ran the changed lines in %d place(s)", len(rows)-1), markdownTable(rows, notRunBudget, 0)
+	title := fmt.Sprintf("Not checked: no benchmark ran the changed lines in %d place(s)", len(rows)-1)
+	table := markdownTable(rows, notRunBudget, 0)
 	switch {
 	case table == "":
 		return ""

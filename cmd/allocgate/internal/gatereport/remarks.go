@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
@@ -101,12 +102,14 @@ func (r Report) summary() (lines []string) {
 		lines = append(lines, fmt.Sprintf(
 			"%d benchmark(s) needed no counting: nothing that they are built from or read has changed.", same))
 	}
-	for _, row := range r.Rows {
-		if row.Resolution > gate.Promised && row.Status != gate.Regressed {
-			lines = append(lines, fmt.Sprintf("Resolution for %s, which is slow or noisy: %s.", nameOf(row), inWords(row.Resolution)))
-		}
+	return slices.Concat(lines, r.grouped(coarseResolution), r.Notes, r.grouped(whyNoLines), r.grouped(onBackground), r.grouped(onIterations))
+}
+
+func coarseResolution(row *gate.Row) string {
+	if row.Resolution > gate.Promised && row.Status != gate.Regressed {
+		return "slow or noisy, so the resolution is " + inWords(row.Resolution)
 	}
-	return slices.Concat(lines, r.Notes, r.grouped(whyNoLines), r.grouped(onBackground), r.grouped(onIterations))
+	return ""
 }
 
 func whyNoLines(row *gate.Row) string {
@@ -142,5 +145,7 @@ func inWords(resolution float64) string {
 	if resolution > 0.5 {
 		return number(math.Ceil(resolution)) + " allocation(s) per operation"
 	}
-	return fmt.Sprintf("1 allocation in %d operations", int(1/resolution+1e-6))
+	operations := int(1/resolution + 1e-6)
+	digit := int(math.Pow10(len(strconv.Itoa(operations)) - 1)) // One digit lets benchmarks share a line.
+	return fmt.Sprintf("1 allocation in %d operations", operations/digit*digit)
 }

@@ -142,7 +142,8 @@ func (m *gateMeasurement) paceIsKnown() bool {
 	}
 	first, last := m.events[0], m.events[len(m.events)-1]
 	long := GatePace(m.events)*time.Duration(last.N) > 2*time.Millisecond || last.Wall > 200*time.Millisecond
-	return long && last.Wall > min(2*first.Wall, 2*time.Second)
+	setUpLeftOut := m.looped || gate.resets > 1 // Package testing resets the timer once.
+	return long && (setUpLeftOut || last.Wall > min(2*first.Wall, 2*time.Second))
 }
 
 // standStill records what other goroutines allocate while the benchmark waits.
