@@ -4,6 +4,10 @@ on:
   schedule:
     - cron: "17 3 * * *"
   workflow_dispatch:
+    inputs:
+      series:
+        description: Series for each shard
+        default: "50000000"
 
 permissions:
   contents: read
@@ -19,12 +23,13 @@ jobs:
     env:
       # New seeds each night: the run's number, then the shard's.
       SEED: ${{ github.run_number }}${{ matrix.shard }}
+      SERIES: ${{ inputs.series || 50000000 }}
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-go@v7
         with:
           go-version: "1.26"
-      - run: make stress SERIES=50000000 SEED="$SEED"
+      - run: make stress
       - name: Put the report in the job summary
         if: ${{ !cancelled() }}
         run: cat results/latest/race.md >> "$GITHUB_STEP_SUMMARY"

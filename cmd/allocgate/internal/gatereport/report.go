@@ -84,7 +84,11 @@ func (r Report) sides() string {
 		return ""
 	}
 	with := func(goVersion string) string { return strings.TrimSuffix(" with "+goVersion, " with ") }
-	return fmt.Sprintf("Base %s (%.12s)%s, against the working tree%s.", r.BaseRef, r.Base, with(r.OldGo), with(r.NewGo))
+	base := fmt.Sprintf("%.12s", r.Base)
+	if !strings.HasPrefix(r.Base, r.BaseRef) {
+		base = r.BaseRef + " (" + base + ")"
+	}
+	return fmt.Sprintf("Base %s%s, against the working tree%s.", base, with(r.OldGo), with(r.NewGo))
 }
 
 func mostPressingFirst(rows []*gate.Row) []*gate.Row {

@@ -35,7 +35,7 @@ func (r Repository) Resolve(ctx context.Context, ref string) (Base, error) {
 	}
 	base := Base{Commit: commit, Ref: ref}
 	if !wantsMergeBase {
-		if _, err := r.git(ctx, "merge-base", "--is-ancestor", commit, "HEAD"); err != nil {
+		if _, err := r.git(ctx, "merge-base", "--is-ancestor", commit, "HEAD"); err != nil && !r.shallow(ctx) { // A shallow clone cannot tell.
 			base.Note = fmt.Sprintf("%s is not an ancestor of HEAD, so its own changes count too. "+
 				"To compare with the merge base, pass -base %[1]s...", ref)
 		}
