@@ -57,14 +57,18 @@ func (j *job) checkOut(commit, eventName, ref, event string, tools map[string]st
 	write(j, j.work+"/event", event)
 	action, _ := filepath.Abs(actionDir) // The working directory exists.
 	j.env = append(j.env, "GITHUB_ACTION_PATH="+action, "GITHUB_EVENT_NAME="+eventName, "GITHUB_REF="+ref,
-		"GITHUB_EVENT_PATH="+j.work+"/event", "GITHUB_STEP_SUMMARY="+j.work+"/summary", "GITHUB_OUTPUT="+j.work+"/output",
+		"GITHUB_EVENT_PATH="+j.work+"/event", "GITHUB_STEP_SUMMARY="+j.work+"/summary",
 		"GITHUB_API_URL="+j.api.URL, "GITHUB_SERVER_URL=https://example.com", "GITHUB_REPOSITORY=o/r", "GITHUB_RUN_ID=1",
-		"RUNNER_TEMP="+j.work, "no_proxy=*")
+		"no_proxy=*")
 	for name, script := range tools {
-		write(j, j.work+"/bin/"+name, "#!/bin/sh\n"+script)
-		if err := os.Chmod(j.work+"/bin/"+name, 0o755); err != nil {
-			j.Fatal(err)
-		}
+		j.script(j.work+"/bin/"+name, script)
+	}
+}
+
+func (j *job) script(path, text string) {
+	write(j, path, "#!/bin/sh\n"+text)
+	if err := os.Chmod(path, 0o755); err != nil {
+		j.Fatal(err)
 	}
 }
 
@@ -311,20 +315,25 @@ func TestActionKeepsOneComment(t *testing.T) {
 func TestActionBuildsWithAGoThatSuitsIt(t *testing.T) {
 	j := newJob(t)
 	j.module("nested", "nested")
-	j.checkOut(j.commitID(), "push", "", "{}", map[string]string{"go": `case $* in
-		version) echo go version $VERSION linux/amd64 ;;
+	j.checkOut(j.commitID(), "push", "", "{}", nil)
+	old, current := t.TempDir(), t.TempDir()
+	j.script(current+"/bin/go", `case $* in
+		version) echo go version go1.21.0 linux/amd64 ;;
 		*nested*GOVERSION) echo go1.31.10 ;;
 		*GOVERSION) echo go1.31.9 ;;
 		*) echo "$GOTOOLCHAIN $GOFLAGS $*" ;;
-		esac`})
-	j.env = append(j.env, "PATH="+j.work+"/bin:"+os.Getenv("PATH"), "GOFLAGS=-mod=vendor", "VERSION=go1.21.0")
-	j.step("prepare.sh", 0)
-	j.file("output").says("work=").never("needs-go")
-	j.env = append(j.env, "VERSION=go1.20.14")
-	j.step("prepare.sh", 0)
-	j.file("output").says("needs-go=true")
-
-	j.step("build.sh", 0).says("go1.31.10+auto", "cmd/retryvet build", "cmd/allocgate build", "benchstat").never("vendor")
+		esac`)
+	write(t, current+"/src/_go.mod", "module std")
+	write(t, current+"/pkg/tool/compile", "")
+	j.script(old+"/bin/go", `case $* in
+		version) echo go version go1.20.14 linux/amd64 ;;
+		*download*golang.org/toolchain@v0.0.1-go1.*) echo '{"Dir": "`+current+`"}' ;;
+		esac`)
+	for _, root := range []string{current, old} {
+		j.env = append(j.env, "PATH="+root+"/bin:"+os.Getenv("PATH"), "GOFLAGS=-mod=vendor")
+		j.step("build.sh", 0).says("go1.31.10+auto", "cmd/retryvet build", "cmd/allocgate build", "benchstat").never("vendor")
+	}
+	j.file("go/src/go.mod").says("module std")
 	for _, tools := range []string{"", "alocgate"} {
 		j.inputs["tools"] = tools
 		j.step("build.sh", 1).says("::error::The input tools")

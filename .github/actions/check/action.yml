@@ -40,14 +40,9 @@ runs:
   using: composite
   steps:
     - id: prepare
-      name: Look for a Go
+      name: Make a directory
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/prepare.sh"
-    - if: ${{ steps.prepare.outputs.needs-go == 'true' }}
-      uses: actions/setup-go@v7
-      with:
-        go-version: "1.26"
-        cache: false
+      run: echo "work=$(mktemp -d "$RUNNER_TEMP/retrylab.XXXXXX")" >>"$GITHUB_OUTPUT"
     - name: Build the tools
       shell: bash
       working-directory: ${{ inputs.working-directory }}

@@ -2,6 +2,29 @@
 # Builds the tools into $WORK/bin, from the ref of retrylab that the workflow names.
 set -euo pipefail
 retrylab=$GITHUB_ACTION_PATH/../../..
+export PATH=$WORK/bin:$PATH
+mkdir -p "$WORK/bin"
+
+if ! [[ $(GOTOOLCHAIN=local go version 2>/dev/null) =~ go1\.([0-9]+) ]]; then
+  echo "::error::There is no Go on PATH. Add actions/setup-go before this step" && exit 1
+fi
+
+# setup-go installs whatever an old go.mod names. A Go before 1.21 cannot switch to a newer
+# one, but it can download one as a module, and verify it. Only this action's steps see it.
+if ((BASH_REMATCH[1] < 21)); then
+  version=$(sed -n 's/^go //p' "$retrylab/cmd/allocgate/go.mod")
+  module=golang.org/toolchain@v0.0.1-go$version.$(go env GOHOSTOS)-$(go env GOHOSTARCH)
+  if ! downloaded=$(cd "$WORK" && GO111MODULE=on GOFLAGS='' GOWORK=off go mod download -json "$module"); then
+    echo "::error::This Go is too old, and could not download go$version: $(jq .Error <<<"$downloaded")" && exit 1
+  fi
+  cp -R "$(jq -r .Dir <<<"$downloaded")" "$WORK/go"
+  # A module can hold neither programs nor other modules, so the go command mends these too.
+  chmod -R u+w "$WORK/go"
+  chmod -R +x "$WORK/go/bin" "$WORK/go/pkg/tool"
+  find "$WORK/go/src" -name _go.mod | while read -r file; do cp "$file" "${file%_go.mod}go.mod"; done
+  ln -s "$WORK/go/bin/go" "$WORK/bin/go"
+  hash -r
+fi
 
 # retryvet cannot read code for a newer Go than its own. So start from the newest Go that
 # any module here is built with; +auto goes on to a newer one if retrylab needs it.

@@ -50,6 +50,9 @@ func Benchstat(ctx context.Context, v *gate.Verdict, current *benchlog.Log, col 
 		if err != nil {
 			text = fmt.Sprintf("benchstat failed, which does not change the verdict: %v\n%s", err, text)
 		}
+		if strings.Contains(text, "? (p=") {
+			text += "\n? is a significant change from 0, which has no percentage."
+		}
 		return Fold{title, text}
 	}
 

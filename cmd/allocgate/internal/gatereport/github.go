@@ -39,7 +39,8 @@ func (a *annotations) add(level, file string, line int, title string, message ..
 	a.WriteString("::" + level + " " + place + "title=" + title + "::" + text + "\n")
 }
 
-// GitHub returns annotations as workflow commands, and then the text form.
+// GitHub returns annotations as workflow commands, and then the text form. Their messages
+// hold no line numbers, since the action may move them to those of another commit.
 func (r Report) GitHub() string {
 	a := &annotations{written: map[string]int{}}
 	findings, _ := r.findings()
@@ -56,7 +57,7 @@ func (r Report) GitHub() string {
 	}
 	for _, f := range r.notRun() {
 		a.add("notice", f.File, f.NotRun[0], "allocgate: not checked",
-			fmt.Sprintf("No benchmark ran changed line(s) %s of %s.", lineRanges(f.NotRun), f.Name))
+			fmt.Sprintf("No benchmark ran %d changed line(s) of %s. This is the first.", len(f.NotRun), f.Name))
 	}
 	for _, gap := range r.Gaps {
 		a.add("notice", "", 0, "allocgate: not gated", gap.What+": "+gap.Why)
@@ -73,7 +74,7 @@ func (a *annotations) addFinding(f *finding) {
 		title := nameOf(rows[0]) + " allocates more"
 		a.add("error", s.File, s.Line, title, s.amount()+" in "+someNames(s.rows, nameOf))
 		for _, c := range s.Causes {
-			a.add("warning", c.File, c.Line, title, fmt.Sprintf("This change is behind %s:%d: %s.", s.File, s.Line, c.Why))
+			a.add("warning", c.File, c.Line, title, fmt.Sprintf("This change is behind the rise in %s: %s.", shortFunction(s.Function), c.Why))
 		}
 	}
 }
