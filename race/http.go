@@ -73,9 +73,9 @@ func replyFor(err error) ([]record.Failure, error) {
 	var code status
 	switch {
 	case !errors.As(err, &code):
-		return nil, fmt.Errorf("is %q; a client's attempts fail with a reply, so give a race.Status", err)
+		return nil, fmt.Errorf("is %q; a client's attempts fail with a reply, so give a race.Status", err.Error())
 	case code < 300 || code > 599:
-		return nil, fmt.Errorf("is race.Status(%d); a failure has a status from 300 to 599", code)
+		return nil, fmt.Errorf("is race.Status(%d); a failure has a status from 300 to 599", int(code))
 	}
 	return []record.Failure{httprecord.Reply{Status: int(code)}}, nil
 }

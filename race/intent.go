@@ -59,10 +59,11 @@ func (i Intent) recorded(failuresOf func(error) ([]record.Failure, error)) (reco
 	var problems []error
 	failures := func(field string, errs []error) (all []record.Failure) {
 		for n, err := range errs {
-			forms, problem := failuresOf(err)
 			if err == nil {
-				problem = errors.New("is nil")
+				problems = append(problems, fmt.Errorf("%s[%d] is nil", field, n))
+				continue
 			}
+			forms, problem := failuresOf(err)
 			if problem != nil {
 				problems = append(problems, fmt.Errorf("%s[%d] %w", field, n, problem))
 			}

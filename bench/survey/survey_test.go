@@ -15,7 +15,7 @@ import (
 // leakcheckRule is the survey's own row: the timed loop starts and leaves no goroutine.
 const leakcheckRule = "leakcheck"
 
-var rulesOnOpsContext = []string{"attempt-sees-cancel", "same-context"}
+var rulesOnOpsContext = []string{"attempt-sees-cancel", "attempt-starts-afresh", "same-context"}
 
 func TestVerdicts(t *testing.T) {
 	var m matrix.Libraries

@@ -65,7 +65,7 @@ type Fault struct {
 
 // CellOf keeps a verdict's outcome and first line. The rest can hold local paths.
 func CellOf(v race.Verdict) Cell {
-	if v.Outcome == race.Inconclusive && strings.HasPrefix(v.Detail, "does not apply: ") {
+	if v.Outcome == race.Inconclusive && !v.Undecided {
 		return Cell{Outcome: NotApplicable}
 	}
 	seen, _, _ := strings.Cut(v.Detail, "\n")

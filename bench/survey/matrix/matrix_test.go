@@ -76,7 +76,7 @@ func TestTheWorseVerdictStands(t *testing.T) {
 		{},
 		CellOf(race.Verdict{Outcome: race.Inconclusive, Detail: "does not apply: no key"}),
 		CellOf(race.Verdict{Outcome: race.Pass}),
-		CellOf(race.Verdict{Outcome: race.Inconclusive, Detail: "it never waited"}),
+		CellOf(race.Verdict{Outcome: race.Inconclusive, Undecided: true, Detail: "it never waited"}),
 		CellOf(race.Verdict{Outcome: race.Fail}),
 	}
 	for i, worse := range bestToWorst[1:] {

@@ -50,25 +50,45 @@ func (l *lab) experimentOnClient() {
 		l.watchdog.allowance += size / bytesPerAllowance // To move the bytes is the check's own work.
 		c.effort, l.evidence.Samples = uploadEffort, l.evidence.Samples/3
 	}
+	if !c.probeUsualFailure() {
+		return
+	}
 	hinted, lost := httprecord.Reply{Status: http.StatusTooManyRequests, Delay: 2 * time.Second}, httprecord.Reply{Lost: true}
-	failures := []httprecord.Reply{c.retried, hinted, lost}
-
-	for i, failure := range failures {
-		first := l.once(record.Plan{Experiment: record.Long, SucceedAt: c.long, Failure: failure})
-		if i == 0 && len(first.Attempts) == 0 && l.evidence.Obstacle == "" {
-			l.evidence.Obstacle, l.evidence.Series = noRequest(first), nil
-		}
+	for _, failure := range []httprecord.Reply{hinted, lost} {
+		first := c.longSeries(failure)
 		if !canBeProbed(first) {
 			return
 		}
-		if p := c.probeWaits(first, i == 0 && c.effort == usualEffort); i == 0 {
-			p.trySlowAttempts(1)
-			p.tryEndsAfterSuccess(1)
-		}
+		c.probeWaits(first, false)
 	}
 	c.tryReplies()
 	c.tryStatuses()
-	c.tryHints(failures)
+	c.tryHints([]httprecord.Reply{c.retried, hinted, lost})
+}
+
+func (c clientLab) longSeries(failure httprecord.Reply) *record.Series {
+	return c.once(record.Plan{Experiment: record.Long, SucceedAt: c.long, Failure: failure})
+}
+
+// probeUsualFailure goes on to a 429 with no hint if the client does not retry 503. It says
+// whether the client can be driven.
+func (c *clientLab) probeUsualFailure() bool {
+	first := c.longSeries(c.retried)
+	if len(first.Attempts) == 0 && c.evidence.Obstacle == "" {
+		c.evidence.Obstacle, c.evidence.Series = noRequest(first), nil
+	}
+	if first.GaveUp() && !first.Retried() && len(c.evidence.Intent.Retries) == 0 {
+		c.probeWaits(first, false)
+		c.retried = httprecord.Reply{Status: http.StatusTooManyRequests}
+		first = c.longSeries(c.retried)
+	}
+	if !canBeProbed(first) {
+		return false
+	}
+	p := c.probeWaits(first, c.effort == usualEffort)
+	p.trySlowAttempts(1)
+	p.tryEndsAfterSuccess(1)
+	return true
 }
 
 // noRequest tells what became of a call that made no attempt.
@@ -96,6 +116,9 @@ func (c clientLab) probeWaits(first *record.Series, lastInFull bool) *prober {
 		return n > c.waitsInFull && (!isLast(n) || !lastInFull)
 	})
 	p.trySuccesses(attemptsAround(inFull), 1)
+	if first.GaveUp() && !lastInFull {
+		p.once(p.plan(record.Success, 0, len(first.Attempts))) // A client may take a last success for exhaustion.
+	}
 	p.once(p.plan(record.CancelBeforeStart, 0, 2))
 	for _, n := range attemptsAround(inFull) {
 		p.tryEndsInAttempt(n, 1)

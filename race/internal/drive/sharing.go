@@ -11,7 +11,7 @@ const sharingRounds = 4
 
 // trySharing runs some plans one by one, then all together, then one by one again.
 func (p *prober) trySharing() {
-	broken := func(s *record.Series) bool { return s.Trouble != "" && !s.MerelyLong() }
+	broken := func(s *record.Series) bool { return s.Trouble != "" && !s.MerelyLong() && !s.Parked() }
 	if p.evidence.Series.Any(broken) {
 		return
 	}
@@ -39,7 +39,7 @@ func (p *prober) trySharing() {
 func (p *prober) sharingPlans() (plans record.Batch) {
 	for group := range 2 {
 		failing := record.Plan{
-			Experiment: record.Alone, SucceedAt: min(p.shape.Reach, 4) + 1,
+			Experiment: record.Alone, SucceedAt: min(p.control.SucceedAt, 5),
 			SlowAttempts: 1, AttemptTime: time.Microsecond,
 		}
 		if group > 0 && len(p.shape.Waits) > 0 {

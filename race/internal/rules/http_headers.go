@@ -34,9 +34,9 @@ func sameHeaders(v view) Finding {
 			case len(now) == 0 && r.wasDenied(): // It may try without what was refused.
 			case len(now) == 0:
 				return breach{what: fmt.Sprintf("attempt %d had no %s header, and attempt %d had one", r.n, name, r.n-1)}
-			case len(now) > len(before) && r.piledUp(name):
-				return breach{what: fmt.Sprintf("the %s header piles up: it had %d item(s) in attempt %d, and %d in attempt %d",
-					name, len(before), r.n-1, len(now), r.n)}
+			case r.piledUp(name):
+				return breach{what: fmt.Sprintf("the %s header piles up: it had %d bytes in attempt %d, and %d in attempt %d",
+					name, len(valueOf(r.before, name)), r.n-1, len(valueOf(r.this, name)), r.n)}
 			}
 		}
 		return breach{}
@@ -47,13 +47,28 @@ func sameHeaders(v view) Finding {
 func (r retry) piledUp(name string) bool {
 	before, now := itemsOf(r.before, name), itemsOf(r.this, name)
 	moreLines := len(r.this.Header[name]) > len(r.before.Header[name])
-	grewBefore := r.n > 2 && len(before) > len(itemsOf(httprecord.ExchangeOf(r.series.Attempts[r.n-3]), name))
-	keptAndGrew := grewBefore && slices.Equal(now[:len(before)], before)
-	return moreLines || keptAndGrew || duplicatesIn(now) > duplicatesIn(before)
+	repeated := len(now) > len(before) && duplicatesIn(now) > duplicatesIn(before)
+	extendedTwice := r.n > 2 && extends(r.this, r.before, name) &&
+		extends(r.before, httprecord.ExchangeOf(r.series.Attempts[r.n-3]), name)
+	return moreLines || repeated || extendedTwice
+}
+
+// extends is false of a number, which may go from 1 to 10 to 100.
+func extends(later, earlier httprecord.Exchange, name string) bool {
+	added, kept := strings.CutPrefix(valueOf(later, name), valueOf(earlier, name))
+	return kept && valueOf(earlier, name) != "" && strings.Trim(added, "0123456789") != ""
+}
+
+func valueOf(e httprecord.Exchange, name string) string {
+	value := strings.Join(e.Header[name], ", ")
+	if name == "User-Agent" && strings.HasPrefix(value, "Go-http-client/") {
+		return "" // net/http sends that for a request that has none.
+	}
+	return value
 }
 
 func itemsOf(e httprecord.Exchange, name string) []string {
-	return strings.FieldsFunc(strings.Join(e.Header[name], ","), func(r rune) bool { return strings.ContainsRune(",; ", r) })
+	return strings.FieldsFunc(valueOf(e, name), func(r rune) bool { return strings.ContainsRune(",; ", r) })
 }
 
 func duplicatesIn(items []string) int {

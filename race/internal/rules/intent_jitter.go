@@ -22,8 +22,8 @@ func jitterAsIntended(v view) Finding {
 	for n < len(v.usual().Attempts)-1 && n < record.SharingRound && record.WaitOf(n, controls).Longest == 0 {
 		n++
 	}
-	if !v.usual().Retried() {
-		return notReached
+	if !v.usual().Retried() || v.usual().Attempts[0].Hinted {
+		return notReached // It chose no wait by itself.
 	}
 	var herd record.List
 	for _, size := range herdSizes {

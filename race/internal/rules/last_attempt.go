@@ -8,11 +8,19 @@ import (
 )
 
 func noWaitAfterLast(v view) Finding {
-	f := v.judgeExhaustion(func(s *record.Series) breach {
+	waited := func(s *record.Series) breach {
 		return when(waitedAfterLast(s), fmt.Sprintf("%s waited %v after its last attempt", v.name(), s.WaitAfterLast()))
-	})
+	}
+	f := v.judgeExhaustion(waited)
 	if f.Outcome == Fail {
 		return v.unlessOutOfTime(f)
+	}
+	// Slow attempts that reach the same limit show a wait that depends on their length.
+	sameLimit := func(s *record.Series) bool {
+		return s.Heeds && s.DeadStarts == 0 && len(s.Attempts) == len(v.first().Attempts)
+	}
+	if slowed := tally(v.series.Of(record.Slow).Where(sameLimit), waited); f.Outcome == Pass && slowed.Outcome == Fail {
+		return slowed
 	}
 	return f
 }

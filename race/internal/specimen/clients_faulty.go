@@ -94,6 +94,7 @@ func faultyClients() []Client {
 			defer cancel()
 			return c.Do(req.WithContext(ctx))
 		})),
+		{Name: "last-success-is-exhaustion", Breaks: stops, Call: failsOnLastAttempt},
 		{Name: "waits-after-last-response", Breaks: noLast, Part: "wait", Call: waitsAfterLastResponse},
 		fault("reads-a-nil-response", noLast+"/error", sending(
 			func(c *http.Client, req *http.Request) (*http.Response, error) {
@@ -143,6 +144,19 @@ func leavesOpen(when func(*http.Response) bool) func(*clientParts) {
 			return drainAndClose(resp)
 		}
 	}
+}
+
+// failsOnLastAttempt retries only a lost connection, so that the usual failure does not show its last attempt.
+func failsOnLastAttempt(ctx context.Context, c *http.Client, url string) error {
+	const limit = 6
+	made := 0
+	err := client(retrying(func(status int) bool { return status == 0 }), func(p *clientParts) {
+		p.limit, p.alter = limit, func(_ *http.Request, n int) { made = n }
+	})(ctx, c, url)
+	if err == nil && made == limit {
+		return errors.New("too many attempts")
+	}
+	return err
 }
 
 func waitsAfterLastResponse(ctx context.Context, c *http.Client, url string) error {

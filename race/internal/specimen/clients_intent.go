@@ -39,6 +39,9 @@ func clientsWithIntent() []Client {
 				Attempts: 3, ShortestWait: baseDelay, LongestWait: 1200 * time.Millisecond, Jitter: true,
 				Retries: statuses(502, 429), StopsOn: statuses(404),
 			}),
+		correctClient("jittered-after-429-only", client(func(p *clientParts) { p.backoff = jitterOnTop },
+			retrying(func(status int) bool { return status == http.StatusTooManyRequests })), unsafeRule).
+			meant(race.Intent{Jitter: true, LongestWait: 1200 * time.Millisecond}),
 		correctClient("retries-its-own-400", client(retrying(orAlso(http.StatusBadRequest))), unsafeRule).
 			meant(race.Intent{Retries: statuses(400)}),
 		correctClient("one-get", client(asGet, retrying(func(int) bool { return false })),

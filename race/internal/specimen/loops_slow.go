@@ -17,6 +17,7 @@ func loopsWithSlowAttempts() []Loop {
 		fault("one-timeout-for-both-attempts", afresh, sharesTimeout(parts{limit: 2})),
 		fault("slow-attempt-skips-the-check", ended, paced(false)),
 		fault("nil-at-the-end-of-its-budget", noLast+"/error", nilWhenOutOfTime),
+		fault("rests-as-long-as-it-worked", noLast+"/wait", restsAfterFailing),
 
 		control("paced", paced(true)),
 		control("stops-when-its-timeout-ends",
@@ -58,6 +59,18 @@ func paced(alwaysChecks bool) loopFunc {
 			}
 		}
 	}
+}
+
+func restsAfterFailing(ctx context.Context, op opFunc) error {
+	var began time.Time
+	err := parts{}.run(ctx, func(ctx context.Context) error {
+		began = time.Now()
+		return op(ctx)
+	})
+	if err != nil && !began.IsZero() {
+		return errors.Join(err, checkedWait(ctx, time.Since(began)))
+	}
+	return err
 }
 
 func nilWhenOutOfTime(ctx context.Context, op opFunc) error {
