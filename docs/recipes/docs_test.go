@@ -13,7 +13,7 @@ import (
 var pages = []string{"../../README.md", "../checking-your-loop.md", "../checking-an-http-client.md"}
 
 func TestEverySnippetIsCompiledHere(t *testing.T) {
-	compiled := read(t, "loops_test.go") + read(t, "http_test.go") + read(t, "backoff_test.go")
+	compiled := read(t, "loops_test.go") + read(t, "http_test.go") + read(t, "sdk_test.go") + read(t, "sdk.go")
 	for _, page := range pages {
 		for _, snippet := range blocks(t, page, "go") {
 			if !strings.Contains(compiled, snippet) {
@@ -26,7 +26,8 @@ func TestEverySnippetIsCompiledHere(t *testing.T) {
 func TestEveryOutputIsReal(t *testing.T) {
 	outputs := []string{
 		outputAfterEdit(t, "TestMyRetry", "shop.go", "case <-time.After(d):\n", "case <-time.After(d):\nreturn nil\n"),
-		outputAfterEdit(t, "TestClient", "http_test.go", `, race.Except("retry-after")`, ""),
+		outputAfterEdit(t, "TestMyRetry", "shop.go", "5*time.Second", "5*time.Minute"),
+		outputAfterEdit(t, "TestClient", "http_test.go", `"retry-after/obsolete-date", `, ""),
 		// Each command's own tests keep its file true.
 		read(t, "../../cmd/allocgate/testdata/readme-output.txt"),
 		read(t, "../../cmd/retryvet/testdata/readme-output.txt"),
@@ -60,7 +61,7 @@ func outputAfterEdit(t *testing.T, test, file, old, replacement string) string {
 	return string(out)
 }
 
-var varying = regexp.MustCompile(`broke in \d+ of \d+|\d\d:\d\d:\d\d GMT`)
+var varying = regexp.MustCompile(`broke in \d+ of \d+|\w+day, [-\w]+ [:\d]+ GMT|came [.\d]+s early`)
 
 // steady leaves out the spacing, and what differs from run to run.
 func steady(output string) string {

@@ -25,5 +25,5 @@ func TestClient(t *testing.T) {
 			err = errors.New(resp.Status)
 		}
 		return errors.Join(err, resp.Body.Close())
-	}, race.Conclusive(), race.Except("retry-after")) // v0.7.8 breaks that rule: see below
+	}, race.Except("retry-after/obsolete-date", "retry-after/unusable")) // v0.7.8 breaks these: see below
 }

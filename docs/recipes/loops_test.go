@@ -2,7 +2,6 @@ package shop
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -17,33 +16,20 @@ import (
 func TestMyRetry(t *testing.T) {
 	race.Check(t, func(ctx context.Context, op func(context.Context) error) error {
 		return withRetries(ctx, 5, op) // your loop; op: nil stops, an error retries
-	}, race.Conclusive())
-}
-
-func TestMarkedErrors(t *testing.T) {
-	race.Check(t, func(ctx context.Context, op func(context.Context) error) error {
-		return retryTemporary(ctx, func(ctx context.Context) error {
-			if err := op(ctx); err != nil {
-				return fmt.Errorf("%w: %w", ErrTemporary, err)
-			}
-			return nil
-		})
-	}, race.Conclusive())
+	}, race.Expect(race.Intent{Attempts: 5, LongestWait: 5 * time.Second, StopsOn: []error{ErrDeclined}}))
 }
 
 func TestGRPC(t *testing.T) {
 	race.Check(t, func(ctx context.Context, op func(context.Context) error) error {
-		err := retryRPC(ctx, func(ctx context.Context) error {
-			if err := op(ctx); err != nil {
-				return status.Error(codes.Unavailable, err.Error())
-			}
-			return nil
-		})
+		err := retryRPC(ctx, op)
 		if ctx.Err() != nil && status.Code(err) == status.FromContextError(ctx.Err()).Code() {
 			return ctx.Err()
 		}
 		return err
-	}, race.Conclusive())
+	}, race.Expect(race.Intent{
+		Retries: []error{status.Error(codes.Unavailable, "down")},
+		StopsOn: []error{status.Error(codes.NotFound, "no such order")},
+	}))
 }
 
 type fakeStore func(context.Context) error
@@ -53,13 +39,13 @@ func (op fakeStore) Put(ctx context.Context, _ string) error { return op(ctx) }
 func TestInlineLoop(t *testing.T) {
 	race.Check(t, func(ctx context.Context, op func(context.Context) error) error {
 		return Checkout{Store: fakeStore(op)}.Save(ctx, "order 7")
-	}, race.Conclusive())
+	})
 }
 
 func TestPolicy(t *testing.T) {
 	p := race.Observe(t, func(ctx context.Context, op func(context.Context) error) error {
 		return withRetries(ctx, 3, op)
-	}, race.Conclusive())
+	})
 	waits := []race.Span{{Min: time.Second, Max: time.Second}, {Min: 2 * time.Second, Max: 2 * time.Second}}
 	if p.Attempts != 3 || !slices.Equal(p.Waits, waits) || p.LastErrorOnExhaustion != race.Yes {
 		t.Errorf("the policy has changed:\n%v", p)

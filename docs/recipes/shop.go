@@ -12,15 +12,11 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-// ErrTemporary marks an error that is worth another attempt.
-var ErrTemporary = errors.New("temporary")
+// ErrDeclined is an error that no later attempt can change.
+var ErrDeclined = errors.New("declined")
 
 func withRetries(ctx context.Context, attempts int, op func(context.Context) error) error {
-	return retryIf(ctx, attempts, op, func(error) bool { return true })
-}
-
-func retryTemporary(ctx context.Context, op func(context.Context) error) error {
-	return retryIf(ctx, 4, op, func(err error) bool { return errors.Is(err, ErrTemporary) })
+	return retryIf(ctx, attempts, op, func(err error) bool { return !errors.Is(err, ErrDeclined) })
 }
 
 func retryRPC(ctx context.Context, op func(context.Context) error) error {
@@ -36,7 +32,7 @@ func retryIf(ctx context.Context, attempts int, op func(context.Context) error, 
 		if err := op(ctx); !worthIt(err) || err == nil || n == attempts {
 			return err
 		}
-		if err := pause(ctx, time.Second<<(n-1)); err != nil {
+		if err := pause(ctx, min(time.Second<<(n-1), 5*time.Second)); err != nil {
 			return err
 		}
 	}
