@@ -46,7 +46,7 @@ func TestBaseIsNeverBuiltFromTheWorkingTree(t *testing.T) {
 	r.write("go.mod", r.read("go.mod")+"require example.com/lib v0.0.0\nreplace example.com/lib => "+lib+"\n")
 	r.commit()
 	change()
-	r.gate(exitUnusable, quick).says("the base takes example.com/lib from the working tree")
+	r.gate(exitUnusable, quick).says("the base takes example.com/lib from the working tree", "[no-base]")
 
 	r.write("go.work", "go 1.26\nuse .\nuse "+lib+"\n")
 	r.gate(exitRegression, quick+" .").says("lib/op.go:4")

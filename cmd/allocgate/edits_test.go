@@ -23,9 +23,11 @@ func BenchmarkLarger(b *testing.B) { for b.Loop() { Larger(4) } }
 func BenchmarkOldName(b *testing.B) { for b.Loop() { Renamed(1) } }
 func BenchmarkKept(b *testing.B) { for b.Loop() { Kept(1) } }
 `)
+	r.write("testdata/other", "1")
 	r.commit()
 	change()
 	changeBare()
+	r.write("testdata/other", "2")
 	r.write("bare/m_test.go", firstBenchmark)
 	r.write("fresh.go", "package m\nfunc Fresh() int { return 1 }\n")
 	r.write("testdata/input", "1")
@@ -46,6 +48,7 @@ func BenchmarkOfOldCode(b *testing.B) {
 		"smaller.go:4 in m.Smaller: +2 allocs/op", "renamed.go:4", "unmeasured.go:4", "kept.go:4", "bare/op.go:4",
 		"new        m.BenchmarkFresh-2", "m.BenchmarkNewName-2: renamed from BenchmarkOldName-2",
 		"m.BenchmarkLarger-2: the edit itself makes it 4 → 8 allocs/op",
+		"Test data changed, such as testdata/other",
 		"the new version does not work on the base, so both sides ran the base's own").never("larger.go")
 }
 

@@ -137,6 +137,9 @@ func (r *runner) prepare(ctx context.Context, repo gitref.Repository, commit git
 		return err
 	}
 	r.changed, r.added, r.notes = slices.Concat(edited, added), added, copied.Notes
+	if i := slices.IndexFunc(edited, isTestData); i >= 0 {
+		r.notes = append(r.notes, "Test data changed, such as "+edited[i]+". Each side read its own, so that is part of the result.")
+	}
 	// A report or a log that the CI job has just written is no change.
 	isInput := func(file string) bool { return strings.HasSuffix(file, ".go") || isTestData(file) }
 	if r.Base == "" && len(edited) == 0 && !slices.ContainsFunc(added, isInput) && repo.IsHead(ctx, commit) {

@@ -2,7 +2,6 @@ package benchrun
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -102,7 +101,7 @@ func (r *runner) listModule(ctx context.Context, m module) error {
 		if err == nil {
 			found[i], err = b.list(ctx, m.patterns)
 		}
-		if i == base && errors.Is(err, errUnlisted) { // The change may be its repair.
+		if i == base && err != nil && ctx.Err() == nil { // The change may be its repair.
 			found[i], unlisted = listing{}, err
 			return nil
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -55,7 +54,7 @@ func (b *builder) goList(ctx context.Context, args ...string) ([]*listed, error)
 	args = slices.Concat([]string{"list", "-e", "-json=" + listedFields}, b.flags.build, args)
 	out, err := b.goTool.Output(ctx, args...)
 	if err != nil {
-		return nil, b.doesNotBuild(fmt.Errorf("%w: %w", errUnlisted, err))
+		return nil, b.doesNotBuild(fmt.Errorf("go list: %w", err))
 	}
 	var all []*listed
 	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
@@ -150,9 +149,6 @@ func (b *builder) goListDeps(ctx context.Context, args ...string) (map[string]*l
 	}
 	return byPath, nil
 }
-
-// errUnlisted marks a side whose module the go command cannot read.
-var errUnlisted = errors.New("go list")
 
 // checkNotFromWorkingTree keeps the base from sharing code with the change, which
 // would make any rise in that code pass.

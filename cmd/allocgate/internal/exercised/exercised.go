@@ -15,9 +15,9 @@ import (
 type Blocks map[string]map[Block]bool
 
 // Block is a stretch of code with no branch in it.
-type Block struct{ firstLine, firstColumn, lastLine, lastColumn int }
+type Block struct{ firstLine, firstColumn, lastLine, lastColumn, statements int }
 
-var profileLine = regexp.MustCompile(`(?m)^(.+):(\d+)\.(\d+),(\d+)\.(\d+) \d+ (\d+)\r?$`)
+var profileLine = regexp.MustCompile(`(?m)^(.+):(\d+)\.(\d+),(\d+)\.(\d+) (\d+) (\d+)\r?$`)
 
 // Add takes the two coverage profiles of one test binary. fileOf turns their names
 // into the repository's.
@@ -29,11 +29,11 @@ func (all Blocks) Add(oneOperation, many []byte, fileOf func(string) string) {
 	counts := func(profile []byte) map[key]int {
 		found := map[key]int{}
 		for _, match := range profileLine.FindAllStringSubmatch(string(profile), -1) {
-			var n [5]int
+			var n [6]int
 			for i := range n {
 				n[i], _ = strconv.Atoi(match[i+2]) // The pattern admits only digits.
 			}
-			found[key{fileOf(match[1]), Block{n[0], n[1], n[2], n[3]}}] += n[4]
+			found[key{fileOf(match[1]), Block{n[0], n[1], n[2], n[3], n[4]}}] += n[5]
 		}
 		return found
 	}
@@ -58,9 +58,19 @@ func (all Blocks) Mark(parts []*Part) {
 		p.Ran = all.ran(p)
 		p.NotRun = slices.DeleteFunc(p.NotRun, func(line int) bool {
 			isCode, ran := all.within(p.File, line, line)
-			return ran || !isCode && p.Ran // A signature or a case is in no block.
+			return ran && !all.skippedWithin(p.File, line) || !isCode && p.Ran // A signature or a case is in no block.
 		})
 	}
+}
+
+// skippedWithin finds a branch that did not run on a line that did, as in if rare { grow() }.
+func (all Blocks) skippedWithin(file string, line int) bool {
+	for b, ran := range all[file] {
+		if !ran && b.statements > 0 && b.firstLine == line && b.lastLine == line {
+			return true
+		}
+	}
+	return false
 }
 
 func (all Blocks) ran(function *Part) bool {

@@ -25,6 +25,7 @@ func setUp() {
 	use(cold)
 }
 var hook = func() {}
+func short(i int) { if i < 0 { rare() } }
 `
 
 func TestOnlyWhatTheOperationsRunCounts(t *testing.T) {
@@ -33,11 +34,12 @@ func TestOnlyWhatTheOperationsRunCounts(t *testing.T) {
 		t.Fatal(err)
 	}
 	var changes []cause.Change
-	for _, line := range []int{2, 3, 5, 6, 8, 12, 14} {
+	for _, line := range []int{2, 3, 5, 6, 8, 12, 14, 15} {
 		changes = append(changes, cause.Change{File: "p.go", Line: line})
 	}
 	profile := func(operations int) []byte {
-		return fmt.Appendf(nil, "mode: count\nx/p.go:5.21,7.11 2 %d\nx/p.go:7.11,9.3 1 0\nx/p.go:11.14,13.2 1 1\n", operations)
+		return fmt.Appendf(nil, "mode: count\nx/p.go:5.21,7.11 2 %d\nx/p.go:7.11,9.3 1 0\nx/p.go:11.14,13.2 1 1\n"+
+			"x/p.go:15.19,15.30 1 %[1]d\nx/p.go:15.30,15.40 1 0\n", operations)
 	}
 	parts, blocks := Changed(root, changes), Blocks{}
 	blocks.Add(profile(1), profile(100), path.Base)
@@ -47,7 +49,8 @@ func TestOnlyWhatTheOperationsRunCounts(t *testing.T) {
 	for _, p := range parts {
 		got = append(got, fmt.Sprint(p.Name, " ", p.Ran, p.NotRun))
 	}
-	want := []string{"p.hot true []", "p.cold false [3]", "p.(*T).Op true [8]", "p.setUp false [12]", "p.hook false [14]"}
+	want := []string{"p.hot true []", "p.cold false [3]", "p.(*T).Op true [8]", "p.setUp false [12]", "p.hook false [14]",
+		"p.short true [15]"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
