@@ -21,6 +21,12 @@ const overview = `allocgate fails a change that makes a Go benchmark allocate mo
       new allocation. Packages default to ./...
           allocgate run -base origin/main...
 
+  allocgate run -instructions [flags] [packages]
+      Also fail a rise of over 2% in instructions. This needs valgrind.
+
+  allocgate instructions [flags] [packages]
+      Print each benchmark's instructions/op, as go test would. It judges nothing.
+
   allocgate compare [flags] OLD NEW
       Judge two saved outputs of go test. - is standard input.
           go test -run '^$' -bench . -benchmem -count 6 ./... > new.txt
@@ -32,11 +38,14 @@ regression, and so is one in bytes above 1%. Time never gates.
 To accept one, add the line that the report offers to .allocgate-accept.
 `
 
+var commands = []string{"run", "compare", "instructions"}
+
 type options struct {
 	command        string
 	args           []string
 	format, output string
 	summary        string
+	profile        string
 	col            string
 	locate         bool
 	run            benchrun.Options
@@ -45,6 +54,15 @@ type options struct {
 func (o *options) flags(command string) *flag.FlagSet {
 	fs := flag.NewFlagSet(command, flag.ContinueOnError)
 	fs.SetOutput(io.Discard)
+	fs.DurationVar(&o.run.Timeout, "timeout", 10*time.Minute, "end a benchmark process after this `time`; 0 for never")
+	if command != "compare" {
+		o.addBenchmarkFlags(fs)
+	}
+	if command == "instructions" {
+		o.run.Build.Instructions = true
+		fs.IntVar(&o.run.Effort.Count, "count", 1, "count `n` times, each with other hash seeds")
+		return fs
+	}
 	pattern := func(dst **regexp.Regexp) func(string) error {
 		return func(text string) (err error) {
 			if text == "" { // most likely an unset variable
@@ -69,7 +87,6 @@ func (o *options) flags(command string) *flag.FlagSet {
 		o.run.Policy.Tolerance = percent / 100
 		return nil
 	})
-	fs.DurationVar(&o.run.Timeout, "timeout", 10*time.Minute, "end a benchmark process after this `time`; 0 for never")
 	if command == "compare" {
 		fs.BoolVar(&o.locate, "locate", false,
 			"profile regressed benchmarks in the current module, and name the lines that allocate")
@@ -84,22 +101,28 @@ func (o *options) flags(command string) *flag.FlagSet {
 		return nil
 	})
 	fs.BoolVar(&o.run.AllModules, "all-modules", false, "gate nested modules too")
+	fs.BoolVar(&o.run.Build.Instructions, "instructions", false, "gate instructions/op too, counted by valgrind")
+	fs.StringVar(&o.profile, "pprof", "", "with -instructions, write their difference to `file` as a pprof profile")
+	fs.IntVar(&o.run.Effort.Count, "count", 3, "take at least `n` samples on each side")
+	fs.DurationVar(&o.run.NamingBudget, "profile-time", 5*time.Second,
+		"profile each side for about this `time`, to name the lines of a rise, and time slower benchmarks for as long")
+	return fs
+}
+
+// addBenchmarkFlags adds the flags that say what to build and run.
+func (o *options) addBenchmarkFlags(fs *flag.FlagSet) {
 	fs.StringVar(&o.run.Bench, "bench", ".", "run benchmarks that match `regexp`, as go test does")
 	o.run.Effort.Time = 20 * time.Millisecond
 	fs.Func("benchtime", "the least `time` for each sample, or a count such as 100x (default 20ms)", o.setBenchtime)
-	fs.IntVar(&o.run.Effort.Count, "count", 3, "take at least `n` samples on each side")
-	fs.DurationVar(&o.run.NamingBudget, "profile-time", 5*time.Second,
-		"profile each side for about this `time`, to name the lines of a rise")
 	fs.StringVar(&o.run.Build.Tags, "tags", "", "build `tags`, as for go test")
 	fs.StringVar(&o.run.Build.GCFlags, "gcflags", "", "compiler `flags`, as for go test; -N and -l are refused")
 	fs.BoolVar(&o.run.Build.Race, "race", false, "refused, because it changes what is allocated")
-	return fs
 }
 
 func (o *options) usage() string {
 	var b strings.Builder
 	b.WriteString(overview)
-	for _, command := range []string{"run", "compare"} {
+	for _, command := range commands {
 		if o.command == "" || o.command == command {
 			fmt.Fprintf(&b, "\nFlags of %s:\n", command)
 			fs := new(options).flags(command)
@@ -111,14 +134,14 @@ func (o *options) usage() string {
 }
 
 func parse(args []string) (*options, error) {
-	o := &options{}
+	o := &options{format: "text"}
 	switch {
 	case len(args) == 0:
-		return o, errors.New("want a command: run or compare")
+		return o, errors.New("want a command: run, compare or instructions")
 	case slices.Contains([]string{"-h", "-help", "--help", "help"}, args[0]):
 		return o, flag.ErrHelp
-	case args[0] != "run" && args[0] != "compare":
-		return o, fmt.Errorf("unknown command %q; want run or compare", args[0])
+	case !slices.Contains(commands, args[0]):
+		return o, fmt.Errorf("unknown command %q; want run, compare or instructions", args[0])
 	}
 	o.command = args[0]
 	fs := o.flags(o.command)
@@ -151,7 +174,7 @@ func (o *options) setBenchtime(text string) (err error) {
 }
 
 func (o *options) validate() error {
-	switch run := o.command == "run"; {
+	switch run := o.command != "compare"; {
 	case !slices.Contains([]string{"text", "markdown", "json", "github"}, o.format):
 		return fmt.Errorf("unknown -format %q; want text, markdown, json or github", o.format)
 	case o.run.Timeout < 0:
@@ -160,6 +183,10 @@ func (o *options) validate() error {
 		return errors.New("-profile-time must not be negative")
 	case o.summary != "" && o.summary == o.output:
 		return errors.New("-o and -summary name the same file")
+	case o.profile != "" && !o.run.Build.Instructions:
+		return errors.New("-pprof needs -instructions")
+	case o.profile != "" && (o.profile == o.output || o.profile == o.summary):
+		return errors.New("-pprof names the file of a report")
 	case run && o.run.Effort.Count < 1:
 		return errors.New("-count must be at least 1")
 	case run:

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -21,6 +22,7 @@ import (
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/acceptfile"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchrun"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/cpuwork"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gatereport"
 )
@@ -56,7 +58,7 @@ func (c console) main(ctx context.Context, args []string) int {
 		return exitPass
 	}
 	if err == nil {
-		err = cmp.Or(c.checkOutput(o, "-o", o.output), c.checkOutput(o, "-summary", o.summary))
+		err = cmp.Or(c.checkOutput(o, "-o", o.output), c.checkOutput(o, "-summary", o.summary), c.checkOutput(o, "-pprof", o.profile))
 	}
 	if err != nil {
 		c.say(err.Error())
@@ -64,6 +66,9 @@ func (c console) main(ctx context.Context, args []string) int {
 		return exitUnusable
 	}
 	o.run.Progress = c.say
+	if o.command == "instructions" {
+		return c.printInstructions(ctx, o)
+	}
 
 	report := gatereport.Report{Command: shellescape.QuoteCommand(append([]string{"allocgate"}, args...)), SourceURL: sourceURL()}
 	var evidence gate.Evidence
@@ -104,6 +109,18 @@ func (c console) main(ctx context.Context, args []string) int {
 	return exitCodes[report.Outcome()]
 }
 
+func (c console) printInstructions(ctx context.Context, o *options) int {
+	ctx, stop := signal.NotifyContext(ctx, endingSignals...)
+	defer stop()
+	if err := benchrun.PrintInstructions(ctx, o.run, c.stdout); err != nil {
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			c.say(line)
+		}
+		return exitUnusable
+	}
+	return exitPass
+}
+
 // saying keeps the progress of the two sides from running together.
 var saying sync.Mutex
 
@@ -132,6 +149,11 @@ func measure(ctx context.Context, o *options, report *gatereport.Report) (gate.E
 	result, err := benchrun.Run(ctx, o.run)
 	report.Base, report.BaseRef, report.OldGo, report.NewGo = result.Base.Commit, result.Base.Ref, result.OldGo, result.NewGo
 	report.Notes, report.Changed = result.Notes, result.Changed
+	if err == nil && o.profile != "" && ctx.Err() == nil {
+		if err := save(o.profile, func(w io.Writer) error { return cpuwork.WriteDifference(w, result.Work) }); err != nil {
+			return result.Evidence, fmt.Errorf("writing %s: %w", o.profile, err)
+		}
+	}
 	return result.Evidence, err
 }
 

@@ -36,14 +36,15 @@ func BenchmarkSpeed(b *testing.B) {
 		}
 		return total
 	})
-	againstRival := func(exit int, edit func()) func(*testing.B) {
+	againstRival := func(exit int, edit func(), flags ...string) func(*testing.B) {
 		return func(b *testing.B) {
 			rival := rival()
 			r.git("checkout", ".")
 			edit()
-			r.gate(exit, "run -base HEAD")
+			args := "run -base HEAD " + strings.Join(flags, " ")
+			r.gate(exit, args)
 			for b.Loop() {
-				gate := costOf(b, r.allocgate("run -base HEAD"), exit)
+				gate := costOf(b, r.allocgate(args), exit)
 				report(b, map[string]float64{
 					"gate-s": gate.seconds, "rival-s": rival.seconds, "x-faster": rival.seconds / gate.seconds,
 					"gate-cpu-s": gate.cpuSeconds, "rival-cpu-s": rival.cpuSeconds, "x-less-cpu": rival.cpuSeconds / gate.cpuSeconds,
@@ -52,6 +53,9 @@ func BenchmarkSpeed(b *testing.B) {
 		}
 	}
 	b.Run("change=code", againstRival(exitPass, harmless))
+	if _, err := exec.LookPath("valgrind"); err == nil {
+		b.Run("change=code/flag=instructions", againstRival(exitPass, harmless, "-instructions"))
+	}
 	b.Run("change=regression", againstRival(exitRegression, func() {
 		r.replace("subject.go", "json.Unmarshal(text, &back)", "json.Unmarshal(append([]byte(nil), text...), &back)")
 	}))

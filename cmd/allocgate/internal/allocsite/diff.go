@@ -19,6 +19,8 @@ type Site struct {
 	PerOp Amount `json:"perOp"`
 	// Larger says that the line allocates as often as before, but more bytes.
 	Larger bool `json:"larger,omitempty"`
+	// InFunction is how many more instructions all the lines of its function ask for.
+	InFunction float64 `json:"instructionsInFunction,omitempty"`
 	// Causes are changed lines that may explain the rise, if this one did not change.
 	Causes []Cause `json:"causes,omitempty"`
 }
@@ -33,13 +35,17 @@ type Cause struct {
 
 // Rise is what the gate has proven, and so what the lines must explain.
 type Rise struct {
-	InBytes bool // and not in the number of allocations
-	PerOp   float64
-	Strays  float64 // allocations per operation that chance could add to a line of the profile
+	InBytes        bool // and not in the number of allocations
+	PerOp          float64
+	Strays         float64 // allocations per operation that chance could add to a line of the profile
+	InInstructions bool    // and not in allocations at all
 }
 
 func (r Rise) of(a Amount) float64 {
-	if r.InBytes {
+	switch {
+	case r.InInstructions:
+		return a.Instructions
+	case r.InBytes:
 		return a.Bytes
 	}
 	return a.Allocs
@@ -118,17 +124,19 @@ func linesOf(p Profile) []*line {
 	all := slices.SortedFunc(maps.Values(lines), func(a, b *line) int {
 		return cmp.Or(cmp.Compare(a.function, b.function), cmp.Compare(a.source, b.source))
 	})
-	return slices.DeleteFunc(all, func(l *line) bool { return l.total.Allocs <= 0 && l.total.Bytes <= 0 }) // set-up
+	return slices.DeleteFunc(all, func(l *line) bool { return l.total.Allocs <= 0 && l.total.Bytes <= 0 && l.total.Instructions <= 0 }) // set-up
 }
 
 // pairLines tries the surest likeness first. Each gives 0 for lines that are not alike.
-func pairLines(olds, news []*line) {
+func pairLines(olds, news []*line) (unpaired []*line) {
 	for _, likeness := range []func(old, l *line) int{
 		func(old, l *line) int { return oneIf(old.function == l.function && old.source == l.source) },
 		func(old, l *line) int { return oneIf(old.source == l.source && old.source != "") },
 		func(old, l *line) int { return oneIf(old.function == l.function) * sharedText(old.source, l.source) },
 		func(old, l *line) int { // rewritten, unless several new lines could be the one
-			fits := func(l *line) bool { return l.was == nil && nearlyEqual(old.total.Allocs, l.total.Allocs) }
+			fits := func(l *line) bool {
+				return l.was == nil && l.total.Allocs > 0 && nearlyEqual(old.total.Allocs, l.total.Allocs)
+			}
 			return oneIf(fits(l) && !slices.ContainsFunc(news, func(other *line) bool { return other != l && fits(other) }))
 		},
 	} {
@@ -151,6 +159,7 @@ func pairLines(olds, news []*line) {
 			}
 		}
 	}
+	return olds
 }
 
 func oneIf(is bool) int {

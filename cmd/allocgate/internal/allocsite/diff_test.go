@@ -18,7 +18,7 @@ func profileOf(lines ...at) Profile {
 	p := Profile{}
 	for _, l := range lines {
 		origin := Origin{Position: Position{l.function, "f.go", l.line, l.source}, AtLeast: strings.HasPrefix(l.source, "tiny")}
-		p[origin] = Amount{l.perOp, 64 * l.perOp}
+		p[origin] = Amount{Allocs: l.perOp, Bytes: 64 * l.perOp}
 	}
 	return p
 }

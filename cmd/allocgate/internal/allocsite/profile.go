@@ -46,10 +46,11 @@ func (o Origin) shown() Origin {
 	return o
 }
 
-// Amount is a number of allocations and their size.
+// Amount is a number of allocations and their size, or of instructions.
 type Amount struct {
-	Allocs float64 `json:"allocs"`
-	Bytes  float64 `json:"bytes"`
+	Allocs       float64 `json:"allocs"`
+	Bytes        float64 `json:"bytes"`
+	Instructions float64 `json:"instructions,omitempty"`
 }
 
 // Allocs returns the number of allocations.
@@ -59,7 +60,7 @@ func Allocs(a Amount) float64 { return a.Allocs }
 func Bytes(a Amount) float64 { return a.Bytes }
 
 func (a Amount) plus(b Amount, times float64) Amount {
-	return Amount{a.Allocs + times*b.Allocs, a.Bytes + times*b.Bytes}
+	return Amount{a.Allocs + times*b.Allocs, a.Bytes + times*b.Bytes, a.Instructions + times*b.Instructions}
 }
 
 // Profile is all that one run allocated.
@@ -80,7 +81,7 @@ func (p Profile) Since(earlier Profile) Profile {
 func (p Profile) PerOp(n int) Profile {
 	divided := Profile{}
 	for o, a := range p {
-		divided[o] = Amount{a.Allocs / float64(n), a.Bytes / float64(n)}
+		divided[o] = Amount{Allocs: a.Allocs / float64(n), Bytes: a.Bytes / float64(n)}
 	}
 	return divided
 }
@@ -109,6 +110,13 @@ type Tree struct {
 // Stack returns the repository's lines on the way to an origin, innermost first.
 func (t *Tree) Stack(o Origin) []Position { return t.stacks[o.shown()] }
 
+func (t *Tree) remember(o Origin, stack []Position) {
+	if t.stacks == nil {
+		t.stacks = map[Origin][]Position{}
+	}
+	t.stacks[o.shown()] = stack
+}
+
 const packedBlock = 16
 
 // ReadProfile reads a memory profile that was recorded at rate 1. To prove that, it
@@ -128,16 +136,13 @@ func (t *Tree) ReadProfile(r io.Reader, proof string) (Profile, error) {
 	if !slices.ContainsFunc(p.Function, func(f *profile.Function) bool { return f.Name == proof }) {
 		return nil, errors.New("the memory profile lacks a known allocation, so it cannot be trusted with this Go")
 	}
-	if t.stacks == nil {
-		t.stacks, t.lines = map[Origin][]Position{}, map[string][]string{}
-	}
 	amounts := Profile{}
 	for _, s := range p.Sample {
 		if origin, stack := t.origin(s); origin.File != "" {
 			origin.stack, origin.goroutine = wholeStack(s)
 			origin.AtLeast = s.Value[space] == packedBlock*s.Value[objects]
-			amounts[origin] = amounts[origin].plus(Amount{float64(s.Value[objects]), float64(s.Value[space])}, 1)
-			t.stacks[origin.shown()] = stack
+			amounts[origin] = amounts[origin].plus(Amount{Allocs: float64(s.Value[objects]), Bytes: float64(s.Value[space])}, 1)
+			t.remember(origin, stack)
 		}
 	}
 	return amounts, nil
@@ -192,7 +197,11 @@ func (t *Tree) position(line profile.Line) (p Position, inside bool) {
 	if line.Function == nil {
 		return Position{Function: "runtime.unknown"}, false
 	}
-	p = Position{Function: line.Function.Name, File: line.Function.Filename, Line: int(line.Line)}
+	return t.locate(Position{Function: line.Function.Name, File: line.Function.Filename, Line: int(line.Line)})
+}
+
+// locate gives a line of the repository its relative path and its text.
+func (t *Tree) locate(p Position) (_ Position, inside bool) {
 	relative, inside := strings.CutPrefix(p.File, filepath.ToSlash(t.Root)+"/")
 	if dir, found := t.Trimmed[path.Dir(p.File)]; found {
 		relative, inside = path.Join(dir, path.Base(p.File)), true
@@ -200,6 +209,9 @@ func (t *Tree) position(line profile.Line) (p Position, inside bool) {
 	if !inside || strings.Contains("/"+relative, "/vendor/") {
 		// The benchmark's own file counts, wherever its package is.
 		return p, strings.HasSuffix(p.File, "_test.go")
+	}
+	if t.lines == nil {
+		t.lines = map[string][]string{}
 	}
 	if t.lines[relative] == nil {
 		text, replaced := t.Replaced[relative]

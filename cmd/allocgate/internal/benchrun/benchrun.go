@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/acceptfile"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/callgrind"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/cpuwork"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/exercised"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gitref"
@@ -43,6 +45,7 @@ type Result struct {
 	// OldGo and NewGo are the versions that built the sides.
 	OldGo, NewGo string
 	Changed      []*exercised.Part
+	Work         []cpuwork.Change // if instructions were counted
 }
 
 type runner struct {
@@ -65,6 +68,11 @@ func (r *runner) addGap(what, why string) { r.gaps = append(r.gaps, gate.Gap{Wha
 
 // Run measures the working tree and the base.
 func Run(ctx context.Context, o Options) (result Result, err error) {
+	if o.Build.Instructions {
+		if err := callgrind.Check(ctx); err != nil {
+			return result, err
+		}
+	}
 	repo, err := gitref.Open(ctx)
 	if err != nil {
 		return result, err
@@ -90,10 +98,12 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 		r.Decided(result)
 		r.nameLines(ctx)
 		for _, p := range r.pairs {
+			p.nameWork()
 			p.explain(ctx)
 			p.measureEdits(ctx)
 		}
-		result.Changed = r.changedParts(ctx)
+		r.timeSuspects(ctx)
+		result.Changed, result.Work = r.changedParts(ctx), r.workChanges()
 		return nil
 	})
 	if result.Base.Note != "" {
@@ -160,6 +170,11 @@ func (r *runner) gather(ctx context.Context) (e gate.Evidence, err error) {
 		r.Progress(fmt.Sprintf("package %d of %d: %s", i+1, len(r.pairs), p.newest().ImportPath))
 		if err := p.gather(ctx); err != nil {
 			return e, err
+		}
+		if r.Build.Instructions {
+			if err := p.countInstructions(ctx); err != nil {
+				return e, err
+			}
 		}
 		for _, b := range p.benchmarks {
 			e.Counted = append(e.Counted, &b.Counted)

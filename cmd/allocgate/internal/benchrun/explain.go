@@ -96,6 +96,9 @@ func (p *pair) explain(ctx context.Context) {
 		for i := range sites[:min(len(sites), mostExplained)] {
 			sites[i].Causes = finder().Behind(b.on[head].sources.Stack(sites[i].Origin))
 		}
+		for i, s := range b.Instructions.Sites {
+			b.Instructions.Sites[i].Causes = finder().BehindWork(b.on[head].sources.Stack(s.Origin))
+		}
 	}
 }
 

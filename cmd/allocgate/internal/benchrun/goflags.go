@@ -13,13 +13,16 @@ type Build struct {
 	Tags    string
 	GCFlags string
 	Race    bool
+	// Instructions builds for valgrind too, and has instructions gated.
+	Instructions bool
 }
 
 // flags is the user's build, as arguments. GOFLAGS itself stays in force.
 type flags struct {
-	build  []string // for go list and go test
-	link   []string // for go test alone
-	binary []string // what go test would pass on from GOFLAGS
+	build       []string // for go list and go test
+	link        []string // for go test alone
+	binary      []string // what go test would pass on from GOFLAGS
+	forValgrind bool
 }
 
 const instruments = "changes what a program allocates"
@@ -47,6 +50,9 @@ var (
 // flags joins b with GOFLAGS, or refuses a build that cannot be judged.
 func (b Build) flags(goflags, checkout string) (flags, error) {
 	f := flags{link: []string{"-ldflags=-w"}} // Debugging data is a third of the linker's work.
+	if f.forValgrind = b.Instructions; f.forValgrind {
+		f.build = append(f.build, "-buildmode=exe") // at the addresses that valgrind reports
+	}
 	if b.Race {
 		f.build = append(f.build, "-race")
 	}

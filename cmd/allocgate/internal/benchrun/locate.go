@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchlog"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/harness"
-	"github.com/retrylab/retrylab/cmd/allocgate/internal/proc"
 )
 
 // Located is all the lines that each benchmark allocates on.
@@ -20,47 +18,24 @@ type Located map[*benchlog.Benchmark][]allocsite.Site
 
 // Locate profiles benchmarks of a saved log in the current module.
 func Locate(ctx context.Context, o Options, wanted []*benchlog.Benchmark) (Located, error) {
-	env, err := readGoEnv(ctx, proc.Command{Name: "go"})
-	if err != nil {
-		return nil, err
-	}
-	s := &side{name: workingTree, tree: allocsite.Tree{Root: filepath.Dir(env.GOMOD), Trimmed: map[string]string{}}}
-	if s.flags, err = o.Build.flags(env.GOFLAGS, ""); err != nil {
-		return nil, err
-	}
 	byPackage := map[string][]*benchlog.Benchmark{}
 	for _, b := range wanted {
 		byPackage[b.Package] = append(byPackage[b.Package], b)
 	}
 	sites := Located{}
-	return sites, inScratch(s.tree.Root, func(scratch string) error {
-		b, err := s.builderIn(ctx, "", scratch)
-		if err != nil {
-			return err
-		}
-		found, err := b.list(ctx, slices.Sorted(maps.Keys(byPackage)))
-		if err != nil {
-			return err
-		}
-		for _, p := range found.packages {
-			o.Progress("profiling " + p.ImportPath)
-			if err := p.newProgram().locate(ctx, o, byPackage[p.ImportPath], sites); err != nil {
-				return err
-			}
-		}
-		for _, b := range wanted {
-			if _, ran := sites[b]; !ran {
-				return fmt.Errorf("%s gives no result in this module", b.FullName())
-			}
-		}
-		return nil
+	err := inCurrentModule(ctx, o, slices.Sorted(maps.Keys(byPackage)), func(p *program) error {
+		o.Progress("profiling " + p.ImportPath)
+		return p.locate(ctx, o, byPackage[p.ImportPath], sites)
 	})
+	for _, b := range wanted {
+		if _, ran := sites[b]; !ran && err == nil {
+			err = fmt.Errorf("%s gives no result in this module", b.FullName())
+		}
+	}
+	return sites, err
 }
 
 func (p *program) locate(ctx context.Context, o Options, wanted []*benchlog.Benchmark, sites Located) error {
-	if err := p.build(ctx); err != nil {
-		return err
-	}
 	o.Bench = "."
 	todo := harness.GatePlan{Steps: map[string]harness.GateStep{}}
 	for _, b := range wanted {

@@ -27,6 +27,18 @@ func harnessFor(goroot string) (overlaid, error) {
 	return files, err
 }
 
+// addValgrind adds what counting instructions needs.
+func (files overlaid) addValgrind(env goEnv) error {
+	if err := harness.CheckInstructions(env.GOVERSION, env.GOOS, env.GOARCH); err != nil {
+		return err
+	}
+	byPath, err := harness.InstructionFiles(os.DirFS(filepath.Join(env.GOROOT, "src")))
+	for path, text := range byPath {
+		files[filepath.Join(env.GOROOT, "src", path)] = text
+	}
+	return err
+}
+
 // writeOverlay returns the build flag for an overlay that it keeps in dir. No file of
 // the toolchain or of the repository is changed.
 func writeOverlay(dir string, layers ...overlaid) (flag string, err error) {

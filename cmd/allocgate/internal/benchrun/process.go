@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/callgrind"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/harness"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/proc"
 )
@@ -36,7 +37,7 @@ func (f *failure) Unwrap() error { return f.error }
 
 // execute runs the test binary on a plan.
 func (p *program) execute(ctx context.Context, o Options, todo harness.GatePlan) (events, error) {
-	todo.Dir, todo.Skip = p.binary+".run", map[string]bool{}
+	todo.Dir, todo.Skip = p.runDir(), map[string]bool{}
 	for id := range p.broken {
 		todo.Skip[id] = true
 	}
@@ -60,9 +61,16 @@ func (p *program) execute(ctx context.Context, o Options, todo harness.GatePlan)
 	env := append([]string{harness.GatePlanVariable + "=" + planFile}, p.goTool.Env...)
 	binary := proc.Command{Name: p.binary, Dir: p.Dir, Env: env}
 	args := slices.Concat([]string{"-test.run=^$", "-test.bench=" + o.Bench, "-test.benchtime=1x"}, p.flags.binary, p.args)
+	if todo.Seed != 0 {
+		binary.Env = append(binary.Env, fmt.Sprint(harness.SeedVariable, "=", todo.Seed))
+		binary, args = callgrind.Wrap(binary, args, todo.Dir)
+	}
 	err = binary.Run(ctx, out, out, args...)
 
 	all := readEvents(todo.Dir)
+	if todo.Seed != 0 && ctx.Err() == nil && all.ofKind(harness.GateCountedLoop) == nil {
+		return nil, callgrind.DoesNotRun(fmt.Errorf("%w%s", cmp.Or(err, errors.New("it ran nothing")), out.Quote()))
+	}
 	if culprit, err := p.explainFailure(all, err); err != nil {
 		return nil, &failure{fmt.Errorf("%w%s", err, out.Quote()), p, culprit}
 	}

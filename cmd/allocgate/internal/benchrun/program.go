@@ -14,6 +14,7 @@ import (
 
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/allocsite"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/benchsrc"
+	"github.com/retrylab/retrylab/cmd/allocgate/internal/cpuwork"
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/harness"
 )
 
@@ -24,6 +25,7 @@ type program struct {
 	overlay string         // the build flag
 	sources allocsite.Tree // as it was built
 	args    []string       // for the binary
+	code    cpuwork.Code   // as far as valgrind has seen it run
 
 	// A survey finds the rest.
 	leaves  []*leaf
@@ -46,9 +48,12 @@ func (p *testPackage) newProgram() *program {
 	p.programs++
 	return &program{
 		testPackage: p, binary: filepath.Join(p.work, strconv.Itoa(p.programs)+".test.exe"), overlay: p.harnessOverlay,
-		sources: allocsite.Tree{Root: p.tree.Root, Trimmed: p.tree.Trimmed}, broken: map[string]error{},
+		sources: allocsite.Tree{Root: p.tree.Root, Trimmed: p.tree.Trimmed}, broken: map[string]error{}, code: cpuwork.Code{},
 	}
 }
+
+// runDir holds what its last process read and wrote.
+func (p *program) runDir() string { return p.binary + ".run" }
 
 // compileArgs returns the arguments of go that build the test binary.
 func (p *program) compileArgs(output string, extra ...string) []string {

@@ -57,10 +57,10 @@ func (s *side) own(path string) string {
 }
 
 // goEnv is the part of go env that the gate needs.
-type goEnv struct{ GOROOT, GOMODCACHE, GOFLAGS, GOMOD, GOWORK, GOVERSION string }
+type goEnv struct{ GOROOT, GOMODCACHE, GOFLAGS, GOMOD, GOWORK, GOVERSION, GOOS, GOARCH string }
 
 func readGoEnv(ctx context.Context, goTool proc.Command) (env goEnv, err error) {
-	out, err := goTool.Output(ctx, "env", "-json", "GOROOT", "GOMODCACHE", "GOFLAGS", "GOMOD", "GOWORK", "GOVERSION")
+	out, err := goTool.Output(ctx, "env", "-json", "GOROOT", "GOMODCACHE", "GOFLAGS", "GOMOD", "GOWORK", "GOVERSION", "GOOS", "GOARCH")
 	if err != nil {
 		return env, fmt.Errorf("running go env: %w", err)
 	}
@@ -104,6 +104,11 @@ func (s *side) builderIn(ctx context.Context, dir, work string, env ...string) (
 	}
 	if b.harnessFiles, err = harnessFor(goenv.GOROOT); err != nil {
 		return nil, err
+	}
+	if s.flags.forValgrind {
+		if err := b.harnessFiles.addValgrind(goenv); err != nil {
+			return nil, err
+		}
 	}
 	b.harnessOverlay, err = writeOverlay(filepath.Join(work, "overlay"), b.harnessFiles)
 	return b, err

@@ -56,6 +56,15 @@ func NewFinder(root string, changes []Change, escapes func() []Escape) *Finder {
 // Behind takes an allocation's stack, innermost line first. It returns the most
 // direct kind of cause that there is, or nothing if the allocating line changed.
 func (f *Finder) Behind(stack []allocsite.Position) []allocsite.Cause {
+	return f.first(stack, f.onEscapePath, f.onStack, f.usedByStack)
+}
+
+// BehindWork is Behind for a line that runs more instructions.
+func (f *Finder) BehindWork(stack []allocsite.Position) []allocsite.Cause {
+	return f.first(stack, f.onStack, f.usedByStack)
+}
+
+func (f *Finder) first(stack []allocsite.Position, finders ...func([]place) []allocsite.Cause) []allocsite.Cause {
 	var places []place
 	for _, p := range stack {
 		places = append(places, place{p.File, p.Line})
@@ -63,7 +72,7 @@ func (f *Finder) Behind(stack []allocsite.Position) []allocsite.Cause {
 	if len(places) == 0 || len(f.changes) == 0 || f.added[places[0]] != (Change{}) {
 		return nil
 	}
-	for _, find := range []func([]place) []allocsite.Cause{f.onEscapePath, f.onStack, f.usedByStack} {
+	for _, find := range finders {
 		if causes := find(places); causes != nil {
 			// Lines that were removed together have one position.
 			causes = slices.CompactFunc(causes, func(a, b allocsite.Cause) bool { return a.File == b.File && a.Line == b.Line })
@@ -116,7 +125,7 @@ func (f *Finder) onEscapePath(stack []place) (causes []allocsite.Cause) {
 // onStack puts first the changed calls on the stack, and then the other changes to
 // the functions on it.
 func (f *Finder) onStack(stack []place) (causes []allocsite.Cause) {
-	const why = "it is in a function on the allocating stack"
+	const why = "it is in a function on the stack"
 	for _, at := range stack {
 		if change, changed := f.added[at]; changed && !slices.Contains(causes, change.because(why)) {
 			causes = append(causes, change.because(why))
@@ -139,7 +148,7 @@ func (f *Finder) usedByStack(stack []place) (causes []allocsite.Cause) {
 	for _, c := range f.changes {
 		for _, name := range f.around(place{c.File, c.Line}).names {
 			if slices.ContainsFunc(stack, func(at place) bool { return f.around(at).mentions[name] }) {
-				causes = append(causes, c.because("it is in "+name+", which the allocating stack uses"))
+				causes = append(causes, c.because("it is in "+name+", which the stack uses"))
 				break
 			}
 		}

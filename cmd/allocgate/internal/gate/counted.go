@@ -26,6 +26,8 @@ func (j *judge) addCounted(c *Counted) {
 		j.problem("", 0, "%s was not counted to the end", row.New.FullName())
 	default:
 		row.addCounts(c, j.policy.Tolerance)
+		j.addInstructions(row, c.Instructions)
+		row.Slower = provenSlowdown(c.Times)
 	}
 	j.add(row, lacking)
 }

@@ -40,6 +40,9 @@ type Counted struct {
 	Background bool
 
 	Lines Lines
+
+	Instructions Instructions
+	Times        []TimePair // if it looked slower
 }
 
 // Counts is one side's measurements of a benchmark.

@@ -12,7 +12,7 @@ import (
 
 // Judge gives the verdict.
 func Judge(e Evidence, policy Policy) *Verdict {
-	j := judge{Verdict: &Verdict{Gaps: e.Gaps}, policy: policy, accepted: indexAcceptances(policy)}
+	j := judge{Verdict: &Verdict{Gaps: slices.Clone(e.Gaps)}, policy: policy, accepted: indexAcceptances(policy)}
 	if e.Old == nil {
 		j.newFile = "the working tree"
 		for _, c := range e.Counted {

@@ -65,6 +65,11 @@ type Row struct {
 	// Resolution is a rise in allocations per operation that would have failed.
 	// It is 0 unless the gate counted the benchmark itself.
 	Resolution float64
+	// InstructionResolution is the same for instructions, as a share of their number.
+	InstructionResolution float64
+	NoisyInstructions     bool // so it is coarser than promised
+	// Slower is set if paired timing showed that. It decides nothing.
+	Slower     *Slowdown
 	SameInputs bool // nothing that it depends on changed, so it was not counted
 	Background bool // what background goroutines allocate was left out
 	// MaybeSetUp says that the logs' rise could be set-up, spread over fewer iterations.
@@ -103,7 +108,7 @@ func (r *Row) Deciding() (measures []Measure) {
 	for _, m := range r.Measures {
 		if m.exact {
 			m.Unit = strings.TrimPrefix(m.Unit, countedPrefix)
-			if column := r.measure(m.Unit); column.Status == SetUp && m.Status == Unchanged {
+			if column := r.measure(m.Unit); column != nil && column.Status == SetUp && m.Status == Unchanged {
 				m = *column
 			}
 		} else if m.Status == NotGated || r.measure(countedPrefix+m.Unit) != nil {

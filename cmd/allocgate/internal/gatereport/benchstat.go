@@ -34,7 +34,7 @@ const (
 func Benchstat(ctx context.Context, v *gate.Verdict, current *benchlog.Log, col string) []Fold {
 	// Of the benchmarks that the gate ran itself, only those that moved have enough samples.
 	rows := slices.DeleteFunc(Report{Verdict: v}.byUrgency(), func(r *gate.Row) bool {
-		return r.SameInputs || r.Resolution > 0 && r.Status == gate.Unchanged || len(r.Benchmark().Units) == 0
+		return r.SameInputs || r.Resolution > 0 && onlyInstructionsMoved(r) || len(r.Benchmark().Units) == 0
 	})
 	if len(rows) == 0 {
 		return nil
@@ -78,6 +78,12 @@ func Benchstat(ctx context.Context, v *gate.Verdict, current *benchlog.Log, col 
 	return folds
 }
 
+func onlyInstructionsMoved(r *gate.Row) bool {
+	return r.Gated() && !slices.ContainsFunc(r.Deciding(), func(m gate.Measure) bool {
+		return m.Status != gate.Unchanged && m.Unit != gate.InstructionsUnit
+	})
+}
+
 // samplesOf returns a log's columns, or the exact samples that the gate judged.
 func samplesOf(row *gate.Row) (old, current *benchlog.Benchmark) {
 	if row.Resolution == 0 {
@@ -85,6 +91,9 @@ func samplesOf(row *gate.Row) (old, current *benchlog.Benchmark) {
 	}
 	old, current = new(benchlog.Benchmark), new(benchlog.Benchmark)
 	for _, m := range row.Deciding() {
+		if m.Unit == gate.InstructionsUnit { // Its samples are too few for benchstat, which does not know that they are paired.
+			continue
+		}
 		if m.OldSamples == nil {
 			m.OldSamples, m.NewSamples = row.Old.Samples(m.Unit), row.New.Samples(m.Unit)
 		}

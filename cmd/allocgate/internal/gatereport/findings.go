@@ -100,7 +100,19 @@ func (f *finding) add(s *site) {
 // isTotal says that the amounts are all that the lines allocate. A log has no base to profile.
 func (s *site) isTotal() bool { return s.rows[0].Resolution == 0 }
 
+func (s *site) allocates() bool { return s.PerOp.Allocs != 0 || s.PerOp.Bytes != 0 }
+
 func (s *site) amount() string {
+	switch {
+	case s.InFunction == 0:
+		return s.allocations()
+	case s.allocates():
+		return s.allocations() + ", " + s.instructions()
+	}
+	return s.instructions()
+}
+
+func (s *site) allocations() string {
 	format := signed
 	if s.isTotal() {
 		format = number

@@ -71,7 +71,7 @@ func (a *annotations) addFinding(f *finding) {
 		if len(rows) == 0 {
 			continue
 		}
-		title := nameOf(rows[0]) + " allocates more"
+		title := nameOf(rows[0]) + " " + verbFor(s) + "s more"
 		a.add("error", s.File, s.Line, title, s.amount()+" in "+someNames(s.rows, nameOf))
 		for _, c := range s.Causes {
 			a.add("warning", c.File, c.Line, title, fmt.Sprintf("This change is behind the rise in %s: %s.", shortFunction(s.Function), c.Why))

@@ -28,20 +28,22 @@ type jsonEnding struct {
 }
 
 type jsonBenchmark struct {
-	Package    string           `json:"package"`
-	Name       string           `json:"name"`
-	OldName    string           `json:"oldName,omitempty"`
-	Platform   string           `json:"platform,omitempty"`
-	Status     gate.Status      `json:"status"`
-	Reason     string           `json:"reason,omitempty"`
-	Measures   []gate.Measure   `json:"measures,omitempty"`
-	Sites      []allocsite.Site `json:"sites,omitempty"`
-	Resolution float64          `json:"resolution,omitempty"`
-	SameInputs bool             `json:"sameInputs,omitempty"`
-	Background bool             `json:"background,omitempty"`
-	MaybeSetUp bool             `json:"maybeSetUp,omitempty"`
-	Edit       *gate.Edit       `json:"edit,omitempty"`
-	Offer      string           `json:"acceptLine,omitempty"`
+	Package               string           `json:"package"`
+	Name                  string           `json:"name"`
+	OldName               string           `json:"oldName,omitempty"`
+	Platform              string           `json:"platform,omitempty"`
+	Status                gate.Status      `json:"status"`
+	Reason                string           `json:"reason,omitempty"`
+	Measures              []gate.Measure   `json:"measures,omitempty"`
+	Sites                 []allocsite.Site `json:"sites,omitempty"`
+	Resolution            float64          `json:"resolution,omitempty"`
+	InstructionResolution float64          `json:"instructionResolution,omitempty"`
+	Slower                *gate.Slowdown   `json:"slower,omitempty"`
+	SameInputs            bool             `json:"sameInputs,omitempty"`
+	Background            bool             `json:"background,omitempty"`
+	MaybeSetUp            bool             `json:"maybeSetUp,omitempty"`
+	Edit                  *gate.Edit       `json:"edit,omitempty"`
+	Offer                 string           `json:"acceptLine,omitempty"`
 }
 
 // Package json leaves these as they are, and a terminal or GitHub Actions would act on them.
@@ -85,6 +87,7 @@ func benchmarkJSON(row *gate.Row) (string, error) {
 		Package: row.Benchmark().Package, Name: row.Benchmark().Name, Platform: row.Platform,
 		Status: row.Status, Reason: row.Reason, Measures: row.Measures, Sites: row.Sites,
 		Resolution: row.Resolution, Edit: row.Edit, Offer: row.Offer,
+		InstructionResolution: row.InstructionResolution, Slower: row.Slower,
 		SameInputs: row.SameInputs, Background: row.Background, MaybeSetUp: row.MaybeSetUp,
 	}
 	if row.Old != nil && row.Old.Name != b.Name {

@@ -43,7 +43,7 @@ func (r Report) sections() []section {
 	for _, gap := range r.Gaps {
 		gaps.items = append(gaps.items, gap.What+": "+gap.Why)
 	}
-	return slices.DeleteFunc([]section{exceeded, edited, accepted, unused, gaps}, func(s section) bool { return s.items == nil })
+	return slices.DeleteFunc([]section{exceeded, r.slower(), edited, accepted, unused, gaps}, func(s section) bool { return s.items == nil })
 }
 
 var versionsRun = map[gate.Version]string{
@@ -102,7 +102,7 @@ func (r Report) summary() (lines []string) {
 		lines = append(lines, fmt.Sprintf(
 			"%d benchmark(s) needed no counting: nothing that they are built from or read has changed.", same))
 	}
-	return slices.Concat(lines, r.grouped(coarseResolution), r.Notes, r.grouped(whyNoLines), r.grouped(onBackground), r.grouped(onIterations))
+	return slices.Concat(lines, r.grouped(coarseResolution), r.instructionResolutions(), r.Notes, r.grouped(whyNoLines), r.grouped(onBackground), r.grouped(onIterations))
 }
 
 func coarseResolution(row *gate.Row) string {

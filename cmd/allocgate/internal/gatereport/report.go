@@ -46,15 +46,18 @@ func (r Report) Headline() string {
 	case gate.Unusable:
 		return "UNUSABLE: the evidence shows neither a pass nor a regression"
 	case gate.Regression:
-		line = fmt.Sprintf("FAIL: allocation regression in %d of %d gated benchmark(s)", r.count(has(gate.Regressed)), gated)
+		line = fmt.Sprintf("FAIL: %s regression in %d of %d gated benchmark(s)", r.whatRose(), r.count(has(gate.Regressed)), gated)
 	default:
-		line = fmt.Sprintf("PASS: no allocation regression in %d gated benchmark(s)", gated)
+		line = fmt.Sprintf("PASS: no %s regression in %d gated benchmark(s)", r.whatWasGated(), gated)
 		if accepted := r.count(has(gate.Accepted)); accepted > 0 {
 			line += fmt.Sprintf(", but for %d accepted", accepted)
 		}
 		if others := len(r.Rows) - gated + len(r.Gaps); others > 0 {
 			line += fmt.Sprintf("; %d not gated", others)
 		}
+	}
+	if slower := r.count(func(row *gate.Row) bool { return row.Slower != nil }); slower > 0 {
+		line += fmt.Sprintf("; %d slower", slower)
 	}
 	return line + r.howMuchOfTheChangeRan()
 }

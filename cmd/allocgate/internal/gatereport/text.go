@@ -78,9 +78,9 @@ func (f *finding) text() []string {
 	if f.moreSites > 0 {
 		lines = append(lines, leftOut(f.moreSites))
 	}
-	verb := " allocates"
-	if len(f.rows) > 1 {
-		verb = " allocate"
+	verb := " " + verbFor(f.sites...)
+	if len(f.rows) == 1 {
+		verb += "s"
 	}
 	if !f.sites[0].isTotal() {
 		verb += " more"

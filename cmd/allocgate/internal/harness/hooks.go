@@ -73,6 +73,7 @@ func (b *B) run() {
 
 func (b *B) gateEnd(kind string) {
 	gate.holdPools, gate.profiling, gate.pauseAtReset = false, false, 0
+	gate.counter.end()
 	e := GateEvent{Kind: kind, ID: b.gateID(), Processors: cpuList[0]}
 	switch {
 	case b.Failed():
@@ -89,7 +90,9 @@ func (b *B) ResetTimer() {
 	switch {
 	case !b.gated():
 	case b.level == 0:
-		gateWarmRuntime()
+		if gate.plan.Seed == 0 { // Under valgrind it is slow, and no allocations are counted.
+			gateWarmRuntime()
+		}
 		gateEmit(gateProve())
 	default:
 		if gate.resets++; gate.resets == gate.pauseAtReset {
@@ -98,13 +101,18 @@ func (b *B) ResetTimer() {
 		defer func() { gate.lastReset = time.Now() }()
 	}
 	b.plainResetTimer()
+	gate.counter.timerReset(b)
 }
 
 // StartTimer also starts a profile, so that it holds only what the totals hold.
 func (b *B) StartTimer() {
+	wasOn := b.timerOn
 	b.plainStartTimer()
 	if b.gated() && b.duration == 0 { // Starting stops the world, which is slow on a busy machine.
 		gate.lastReset = time.Now()
+	}
+	if !wasOn {
+		gate.counter.timerStarted(b)
 	}
 	if gate.profiling {
 		runtime.MemProfileRate = 1
@@ -113,6 +121,9 @@ func (b *B) StartTimer() {
 
 // StopTimer also stops a profile.
 func (b *B) StopTimer() {
+	if b.timerOn {
+		gate.counter.timerStopping(b)
+	}
 	if b.timerOn && b.gated() {
 		gate.lastStop = time.Now()
 	}

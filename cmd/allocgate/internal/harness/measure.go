@@ -78,7 +78,13 @@ func (m *gateMeasurement) begin() bool {
 	if m.looped && m.run.N > 0 {
 		m.n = m.run.N
 	} else if m.looped {
-		m.run.Discard, m.run.Profile = true, false
+		m.run.Discard, m.run.Profile, m.run.Instructions = true, false, false
+	}
+	if m.run.Instructions {
+		if m.looped {
+			runtime.GC() // as before each call of a benchmark that loops to b.N
+		}
+		gate.counter.begin(m.b, gate.resets)
 	}
 	m.before, gate.profiling = GateEvent{Collections: gateCollections()}, m.run.Profile
 	return true
@@ -96,13 +102,14 @@ func (m *gateMeasurement) startCounting() {
 // end records the run in hand. The timer is stopped.
 func (m *gateMeasurement) end() {
 	gate.profiling = false
+	label := gate.counter.end()
 	if m.run.Discard {
 		return
 	}
 	e := GateEvent{
 		Kind: GateRanLong, ID: m.b.gateID(), N: m.n, Collections: gateCollections() - m.before.Collections,
 		Allocs: int64(m.b.netAllocs) - m.before.Allocs, Bytes: int64(m.b.netBytes) - m.before.Bytes,
-		Time: m.b.duration - m.before.Time, Wall: gate.lastStop.Sub(gate.lastReset), Extra: m.extra(),
+		Time: m.b.duration - m.before.Time, Wall: gate.lastStop.Sub(gate.lastReset), Extra: m.extra(), Label: label,
 	}
 	if m.run.N == 0 {
 		e.Kind = GateRanShort

@@ -19,6 +19,10 @@ type GatePlan struct {
 	Others   *GateStep           // if nil, other benchmarks do not run
 	Skip     map[string]bool     // these never run
 	LogFiles bool
+	// Seed is set for a process under valgrind, and decides its random numbers.
+	Seed int
+	// Describe lists addresses in the program. If it is set, no benchmark runs.
+	Describe []uint64
 }
 
 // GateStep is what to do with one benchmark. With no runs, it gets one operation.
@@ -38,15 +42,19 @@ type GateStep struct {
 // any other is N more turns of the loop.
 type GateRun struct {
 	Lead, N int
-	Discard bool          // it is only a warm-up
-	Profile bool          // record the stack of every allocation
-	Still   time.Duration // in place of operations, record what is allocated in this time
+	Discard bool // it is only a warm-up
+	Profile bool // record the stack of every allocation
+	// Instructions has valgrind count them.
+	Instructions bool
+	Still        time.Duration // in place of operations, record what is allocated in this time
 }
 
 // The kinds of event.
 const (
 	GateReachedMain = "main" // TestMain called m.Run. It holds the count of GateKnownAllocs.
 	GateTouchedFile = "file"
+	GateCountedLoop = "loop" // It holds the label of GateKnownLoop.
+	GateDescribed   = "code"
 
 	GateStarted     = "start"
 	GateEndedParent = "end"
@@ -68,6 +76,12 @@ const (
 	GateKnownFunction = "testing.gateKnownAllocations"
 )
 
+// Under valgrind, it also counts a loop of GateKnownTurns turns, in GateKnownLoop.
+const (
+	GateKnownTurns = 12345
+	GateKnownLoop  = "testing.gateKnownLoop"
+)
+
 // GateEvent is something that happened in a process.
 type GateEvent struct {
 	Kind, ID, Text string
@@ -79,6 +93,22 @@ type GateEvent struct {
 	Wall           time.Duration      // from its last reset to its last stop
 	Extra          map[string]float64 // from ReportMetric
 	Profile        string             // a file, which covers the process so far
+	Label          string             // of its instructions, in valgrind's output
+
+	Code map[uint64]GateInstruction `json:",omitempty"` // by address
+}
+
+// GateInstruction is what a program knows about one of its addresses.
+type GateInstruction struct {
+	Entry  uint64      // the address of the function that holds it
+	Frames []GateFrame // its line, and the calls that were inlined on the way to it, innermost first
+	NoOp   bool
+}
+
+// GateFrame is a line of source.
+type GateFrame struct {
+	Function, File string
+	Line           int
 }
 
 // GatePace estimates an operation's time from runs of growing length. Set-up and a

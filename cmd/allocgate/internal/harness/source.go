@@ -22,7 +22,7 @@ import (
 // OldestGo is the oldest release whose package testing the harness fits.
 const OldestGo = "go1.21"
 
-//go:embed protocol.go start.go hooks.go loop.go measure.go
+//go:embed protocol.go start.go hooks.go loop.go measure.go valgrind.go
 var sources embed.FS
 
 // The harness has methods of these names, which call the originals under the new ones.

@@ -20,6 +20,8 @@ type B struct {
 	timerOn             bool
 	duration            time.Duration
 	netAllocs, netBytes uint64
+	previousN           int
+	previousDuration    time.Duration
 }
 
 var cpuList []int

@@ -25,6 +25,7 @@ var gate struct {
 	ballast   []byte
 	holdPools bool
 	profiling bool
+	counter   gateCounter
 
 	resets              int // of the timer, in this run
 	lastReset, lastStop time.Time
@@ -42,6 +43,13 @@ func gateStart(logFiles func(*gateFileLog)) {
 	gateMust(json.Unmarshal(text, &gate.plan))
 	gate.events, err = os.Create(filepath.Join(gate.plan.Dir, GateEventsFile))
 	gateMust(err)
+	if gate.plan.Describe != nil {
+		gateDescribe(gate.plan.Describe)
+	}
+	if gate.plan.Seed != 0 {
+		gate.ballast = make([]byte, gateValgrindBallast)
+		gateEmit(gateProveValgrind())
+	}
 	gate.parents = map[string]bool{}
 	for id := range gate.plan.Steps {
 		for i := range id {
