@@ -37,18 +37,23 @@ rounds = rm -f $(3); i=0; while [ $$i -lt $(ROUNDS) ]; do i=$$((i + 1)); \
 passed = [ "$$(grep -c '^PASS$$' $(1))" -eq $(ROUNDS) ] || { tail $(1); exit 1; }
 usable = $(BIN)/allocgate compare $(1) $(1) > /dev/null || $(BIN)/allocgate compare $(1) $(1)
 
+VALGRIND := $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),$(shell command -v valgrind))
+INSTRUCTION_ROUNDS ?= 1
+count-instructions = (cd $(1) && "$(CURDIR)/$(BIN)/allocgate" instructions -count $(INSTRUCTION_ROUNDS) \
+	-bench '$(2)/story=(first-try|two-retries|cancelled-in-wait)' .)
+
 lint-module = cd $(1) && go build ./... && go vet ./... && "$(CURDIR)/$(GOLANGCI_LINT)" run ./... && \
 	"$(CURDIR)/$(BIN)/retryvet" $$(go list ./... | grep -Ev '$(FAULTY)')
 
 .NOTPARALLEL:
 .PHONY: all help test leaks race specimens stress bench gate baseline survey scale paired late report lint
 .PHONY: allocgate linters out series survey-binary survey-verdicts client-verdicts survey-bench
-.PHONY: tool-costs evidence
+.PHONY: tool-costs evidence instructions repeatability
 
 all: leaks race bench ## the main job: leak checks, race stress, benchmarks and the gate
 
 help: ## this list
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
 	@echo "Variables: SERIES=$(SERIES) SEED=$(SEED) for the stress, ROUNDS=$(ROUNDS) BENCHTIME=$(BENCHTIME) for benchmarks."
 	@echo "Reports go to $(OUT)/."
 
@@ -59,6 +64,7 @@ test: ## the tests that do not need -race
 	go test ./cmd/allocgate/...
 	$(VET) test -count=1 ./...
 	$(SURVEY) test -count=1 ./...
+	@[ -n "$(VALGRIND)" ] || echo "Skipped the tests of allocgate -instructions: they need valgrind on linux/amd64."
 
 leaks: ## every outcome of the executor through leakcheck
 	go test -count=1 -v -run TestNoOutcomeStartsAGoroutine ./retry
@@ -79,8 +85,23 @@ stress: out ## the -race stress alone
 	$(SAVING) go test -race -count=1 -timeout 0 -v -run '^(TestStress|TestErrIsReadAfterEverySelect)$$' ./race \
 		-stress.series=$(SERIES) -stress.seed=$(SEED)
 
-bench: gate survey-bench ## benchmarks, benchstat and the allocation gate, then the survey's benchmarks
+bench: gate survey-bench instructions ## benchmarks, benchstat and the allocation gate, then the survey's benchmarks, and instructions
 	@echo "Reports: $(OUT)/bench.md and $(OUT)/survey-bench.md"
+
+instructions: out allocgate ## each loop's instructions for a series, where valgrind is present
+	@rm -f $(OUT)/instructions.txt
+ifeq ($(VALGRIND),)
+	@echo "Skipped counting instructions: it needs valgrind on linux/amd64."
+else
+	$(call count-instructions,bench,Series) > $(OUT)/instructions.txt
+	$(call count-instructions,bench/survey,Survey) >> $(OUT)/instructions.txt
+	@awk -F '[=/ ]' '/^Benchmark/ && !seen[$$3, $$5]++ { printf "%-18s %-22s %6d %s\n", $$3, $$5, $$7, "instructions" }' \
+		$(OUT)/instructions.txt | sort -k1,1 -k3,3n
+endif
+
+repeatability: ## gate 30 benchmarks of the standard library 40 times, for the report (half an hour)
+	go test -count=1 -timeout 0 -run TestRepeatability ./cmd/allocgate \
+		-repeatability.runs 20 -repeatability.record "$(CURDIR)/results/instructions-gate.json"
 
 gate: series ## benchmarks, benchstat and the allocation gate alone
 	$(BIN)/allocgate compare -filter $(GATED) -locate -col /impl -format markdown -o $(OUT)/bench.md $(BASELINE) $(OUT)/series.txt
@@ -116,12 +137,14 @@ late: out ## how often a select with no check after it starts a late attempt
 report: ## rerun everything, and regenerate results/ and REPORT.md (up to 15 minutes)
 	rm -rf $(OUT)/report
 	$(MAKE) evidence OUT=$(OUT)/report
-	cp results/retryvet-accuracy.json $(OUT)/report
+	cp results/retryvet-accuracy.json results/instructions-gate.json $(OUT)/report
+	[ -n "$(VALGRIND)" ] || cp results/instructions.txt $(OUT)/report
 	$(SURVEY) run ./report -root ../.. -from ../../$(OUT)/report
 
 evidence: leaks race specimens client-verdicts series survey-bench late tool-costs
 	$(MAKE) paired ROUNDS=$(PAIRED_ROUNDS)
 	$(MAKE) scale ROUNDS=$(SCALE_ROUNDS)
+	$(MAKE) instructions INSTRUCTION_ROUNDS=3
 
 tool-costs: out
 	go test -run '^$$' -bench Check -benchtime 1x -count 5 ./race > $(OUT)/check.txt

@@ -21,6 +21,9 @@ type results struct {
 	Series, Survey, Paired, Scale, Late table
 	Check, CheckRace, Gate, Vet         table
 
+	Instructions  table
+	Repeatability repeatability
+
 	Stress    stress.Report
 	Soak      evidence.Soak
 	Libraries matrix.Libraries
@@ -47,13 +50,14 @@ func (r *results) benchmarks() map[string]*table {
 		"check-race.txt":     &r.CheckRace,
 		"contention.txt":     new(table),
 		"allocgate.txt":      &r.Gate,
+		"instructions.txt":   &r.Instructions,
 		"retryvet-speed.txt": &r.Vet,
 	}
 }
 
 func (r *results) records() []evidence.Record {
 	return []evidence.Record{
-		&r.Stress, &r.Soak, &r.Libraries, &r.Clients, &r.Accuracy,
+		&r.Stress, &r.Soak, &r.Libraries, &r.Clients, &r.Accuracy, &r.Repeatability,
 		&r.ExecutorCatches, &r.LoopCatches, &r.ClientCatches,
 	}
 }
