@@ -52,12 +52,10 @@ func (p *pair) match(ctx context.Context) error {
 		m.edited[name] = benchsrc.Edited(m.tests[base], m.tests[head], name)
 	}
 
-	gone := slices.DeleteFunc(slices.Clone(leavesOf(p.own[base])), func(l *leaf) bool { return p.find(p.own[head], l) != nil })
+	gone := p.onlyIn(p.own[base], p.own[head])
+	formerly := m.pairRenamed(gone, p.onlyIn(p.own[head], p.own[base]))
 	for _, current := range leavesOf(p.own[head]) {
-		old := p.find(p.own[base], current)
-		if i := slices.IndexFunc(gone, func(l *leaf) bool { return old == nil && m.mayBeRenamed(l, current) }); i >= 0 {
-			old = gone[i]
-		}
+		old := cmp.Or(p.find(p.own[base], current), formerly[current])
 		if b := m.choose(old, current); b.Old != nil {
 			gone = slices.DeleteFunc(gone, func(l *leaf) bool { return l == old })
 		}
@@ -93,21 +91,6 @@ func (p *pair) surveyOwn(ctx context.Context) error {
 		p.own[base].surveyWhatWorks(ctx, p.Options)
 	}
 	return nil
-}
-
-// mayBeRenamed pairs a sub-benchmark that is gone with a new one of the same function,
-// as when size=4 became size=8. If the function was not edited, the code chose the names.
-func (m *matcher) mayBeRenamed(old, current *leaf) bool {
-	function := functionOf(current.id)
-	if functionOf(old.id) != cmp.Or(m.renamed[function], function) || !m.edited[function] {
-		return false
-	}
-	sub := func(l *leaf) string { return strings.TrimPrefix(nameOf(l.id), functionOf(l.id)) }
-	sameSub := func(l *leaf) bool { return functionOf(l.id) == function && sub(l) == sub(old) }
-	return sub(old) == sub(current) || !slices.ContainsFunc(m.own[head].leaves, sameSub) &&
-		!slices.ContainsFunc(m.own[base].leaves, func(l *leaf) bool {
-			return functionOf(l.id) == functionOf(old.id) && sub(l) == sub(current)
-		})
 }
 
 // choose adds the working tree's benchmark, given the base's own version of it or nil.
@@ -233,6 +216,10 @@ func (p *pair) find(in *program, like *leaf) *leaf {
 		}
 	}
 	return nil
+}
+
+func (p *pair) onlyIn(one, other *program) []*leaf {
+	return slices.DeleteFunc(slices.Clone(leavesOf(one)), func(l *leaf) bool { return p.find(other, l) != nil })
 }
 
 func (p *pair) add(l *leaf) *benchmark {
