@@ -107,8 +107,18 @@ func (c comparison) large() bool {
 
 // proven takes samples that each come from a process of their own.
 func (c comparison) proven() bool {
-	rounds := len(c.new)
-	return rounds >= fewestRounds && c.apart() || rounds >= mostRounds && c.large() && c.new.significantlyAbove(c.old) > 0
+	switch rounds := len(c.new); {
+	case rounds < fewestRounds:
+		return false
+	case c.apart():
+		return true
+	case rounds >= mostRounds && c.large():
+		return c.new.significantlyAbove(c.old) > 0
+	}
+	// A change can bring noise of its own, as a pool does that collections empty. That must not
+	// hide it. The test is repeated after each batch of rounds, so it asks for more.
+	oldMargin := c.floor + 2*c.old.lowerHalf(fewestRounds).spread()
+	return c.rise() > max(oldMargin, c.allowed) && c.new.pValue(c.old) < significance/100
 }
 
 // suspect says that more samples, if they were so many times longer, might prove a
@@ -121,8 +131,8 @@ func (c comparison) suspect(longer float64) bool {
 // proven in samples so many times longer. It is twice the margin of those samples, in
 // which the noise is taken to grow as fast as the rise.
 func (c comparison) resolution(longer float64) float64 {
-	if len(c.new) < fewestRounds {
-		c.noise *= 2 // So few samples tend to understate it.
+	if c.noise > 0 && len(c.new) < enoughRounds { // So narrow a band may be luck, unless it repeats exactly.
+		c.noise = max(2*c.noise, c.old.spread(), c.new.spread())
 	}
 	c.floor /= longer
 	return 2 * c.margin() / c.n
@@ -144,5 +154,5 @@ func (c comparison) bounds() (atLeast, atMost float64) {
 	if whole := math.Round(level / c.n); math.Abs(level-whole*c.n)+c.noise < c.floor {
 		return atLeast, whole
 	}
-	return atLeast, (level + c.noise + 1) / c.n // A sample may have ended just before a rare allocation.
+	return atLeast, (c.new.median() + c.noise + 1) / c.n // A sample may have ended just before a rare allocation.
 }

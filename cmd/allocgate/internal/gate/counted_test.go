@@ -138,6 +138,7 @@ func TestCounted(t *testing.T) {
 		"rare, and larger":         {model{perOp: 0.001}, model{perOp: 0.001, size: 640}, 0, Regressed, 6},
 		"late":                     {model{}, model{perOp: 1, from: 100_000}, 0, Regressed, 6},
 		"a pool that empties":      {model{perOp: 1}, model{perOp: 1, refills: 0.1}, 0, Regressed, 6},
+		"a rise that brings noise": {model{perOp: 50}, model{perOp: 50.01, strays: noise}, 0, Regressed, 12},
 		"within the tolerance":     {model{perOp: 100}, model{perOp: 102}, 0.05, Unchanged, 0},
 		"past the tolerance":       {model{perOp: 100}, model{perOp: 106}, 0.05, Regressed, 6},
 		"more set-up":              {model{}, model{setUp: 50_000}, 0, SetUp, 0},
@@ -148,6 +149,7 @@ func TestCounted(t *testing.T) {
 		"a rise by a background":   {model{background: 1}, model{background: 1, perOp: 0.01}, 0, Regressed, 6},
 		"a new background":         {model{}, model{background: 1}, 0, Regressed, 6},
 	} {
+		*rng = *rand.New(rand.NewPCG(1, 1)) // The cases come in no order.
 		policy := Policy{Tolerance: c.tolerance}
 		counted := gather(t, c.old, c.new, policy)
 		v := judgeCounted(counted, policy)

@@ -73,17 +73,18 @@ const (
 
 // significantlyAbove is for samples that overlap. It takes them all, strays too.
 func (s sorted) significantlyAbove(lower sorted) float64 {
-	rise := s.median() - lower.median()
-	if rise <= largeRise*max(lower.median(), 0) {
-		return 0
-	}
-	sample := func(values sorted) *benchmath.Sample {
-		return &benchmath.Sample{Values: values, Thresholds: &benchmath.DefaultThresholds}
-	}
-	if benchmath.AssumeNothing.Compare(sample(lower), sample(s)).P < significance {
+	if rise := s.median() - lower.median(); rise > largeRise*max(lower.median(), 0) && s.pValue(lower) < significance {
 		return rise
 	}
 	return 0
+}
+
+// pValue is the chance that noise alone would sort two sides so far apart.
+func (s sorted) pValue(other sorted) float64 {
+	sample := func(values sorted) *benchmath.Sample {
+		return &benchmath.Sample{Values: values, Thresholds: &benchmath.DefaultThresholds}
+	}
+	return benchmath.AssumeNothing.Compare(sample(other), sample(s)).P
 }
 
 // allowance returns the rise over old that is no regression, even if it is proven.
