@@ -75,7 +75,7 @@ func doc() string {
 	return text + "\nA comment \"" + directivePrefix + " RULE reason\" above or inside a loop silences that rule there."
 }
 
-// subject is a retry or a delay function, with what the rules have to say of it.
+// subject is a retry or a whole function, with what the rules have to say of it.
 type subject struct {
 	// text is where a directive must be, or stand above.
 	text     inspector.Cursor
@@ -146,7 +146,7 @@ func judge(source *retryloop.Source, f *code.Func, text inspector.Cursor) (subje
 		_, end := r.Span()
 		subjects = append(subjects, &subject{r.Syntax, end, r, rules.Judge(r)})
 	}
-	if findings := rules.JudgeDelay(source, f); len(findings) > 0 {
+	if findings := rules.JudgeFunction(source, f); len(findings) > 0 {
 		ofFunction(findings...)
 	}
 	if graph != nil && graph.IsTooLarge {

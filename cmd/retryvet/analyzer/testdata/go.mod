@@ -7,6 +7,7 @@ require (
 	github.com/cenkalti/backoff/v4 v4.0.0
 	github.com/sethvargo/go-retry v0.0.0
 	k8s.io/apimachinery v0.0.0
+	k8s.io/client-go v0.0.0
 )
 
 // retryvet knows these libraries by name, so their signatures are enough.
@@ -15,4 +16,5 @@ replace (
 	github.com/cenkalti/backoff/v4 => ./stubs/cenkalti
 	github.com/sethvargo/go-retry => ./stubs/sethvargo
 	k8s.io/apimachinery => ./stubs/apimachinery
+	k8s.io/client-go => ./stubs/client-go
 )

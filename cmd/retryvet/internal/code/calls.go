@@ -159,8 +159,9 @@ func (l *lowering) isSleep(step *Step, args []ssa.Value) bool {
 	} else if len(step.Results) > 0 {
 		return false // Its result may say that it was interrupted.
 	}
-	return len(args) == 1 && l.typeOf(args[0].Type()).Kind == Duration &&
-		strings.HasPrefix(strings.ToLower(step.Name), "sleep")
+	// A variable such as retrySleepFn is there for tests to replace. A method such as SetSleep is no sleep.
+	at := strings.Index(strings.ToLower(step.Name), "sleep")
+	return len(args) == 1 && l.typeOf(args[0].Type()).Kind == Duration && (at == 0 || at > 0 && step.Via != 0)
 }
 
 // isMessage recognises a call that is made for no result, and is given text or an error.

@@ -135,6 +135,8 @@ type Number struct {
 	Int     int64
 	Float   float64
 	IsFloat bool
+	// Checksum tells strings of one length apart. It is 0 for one that is computed.
+	Checksum uint32
 }
 
 // Setting is what is known of the numbers that are given to a parameter, a field or a global.

@@ -6,6 +6,7 @@ package code
 import (
 	"go/constant"
 	"go/types"
+	"hash/crc32"
 	"regexp"
 
 	"golang.org/x/tools/go/ssa"
@@ -135,7 +136,8 @@ func (p *Package) numberOf(c *ssa.Const) Number {
 	case c.Value == nil:
 		return Number{}
 	case c.Value.Kind() == constant.String:
-		return Number{Int: int64(len(constant.StringVal(c.Value)))}
+		text := constant.StringVal(c.Value)
+		return Number{Int: int64(len(text)), Checksum: crc32.ChecksumIEEE([]byte(text))}
 	case c.Value.Kind() == constant.Bool && constant.BoolVal(c.Value):
 		return Number{Int: 1}
 	case c.Value.Kind() == constant.Bool || c.Value.Kind() == constant.Complex:

@@ -80,9 +80,14 @@ func (g *Graph) Inputs(n *Node, through func(*Node) bool) []*Node {
 		if isAll {
 			return values
 		}
-		// As in json.Unmarshal(body, &status).
-		filledBy := Filter(g.Reaching(n), func(writer *Node) bool { return writer.Op == code.Call && !n.Var.IsShared })
-		return slices.Concat(values, filledBy, n.Args)
+		for _, writer := range g.Reaching(n) {
+			if writer.Op == code.Call && !n.Var.IsShared {
+				values = append(values, writer) // As in json.Unmarshal(body, &status).
+			} else if writer.Op == code.Store && writer.Var != n.Var {
+				values = append(values, writer.Args[1]) // The whole struct was assigned.
+			}
+		}
+		return append(values, n.Args...)
 	})
 }
 

@@ -87,3 +87,17 @@ func (g *Graph) newLoop(head *Node, lasts []*Node, isRecursion bool) *Loop {
 	slices.SortStableFunc(l.Round, func(a, b *Node) int { return cmp.Compare(a.Site().Pos, b.Site().Pos) })
 	return l
 }
+
+// Between returns the nodes on the ways from one call to another, as if they were the round of a loop. It is nil if there is no way.
+func (g *Graph) Between(first, second *Node) *Loop {
+	after := Reach(first.Next, func(n *Node) []*Node { return n.Next })
+	if !slices.Contains(after, second) {
+		return nil
+	}
+	l := &Loop{Graph: g, Head: first, has: map[*Node]bool{}}
+	l.Round = Reach([]*Node{second}, func(n *Node) []*Node {
+		l.has[n] = true
+		return Filter(n.Prev, func(n *Node) bool { return slices.Contains(after, n) })
+	})
+	return l
+}

@@ -18,7 +18,7 @@ import (
 // modelOf returns the loop that stands for a call and the function that it repeats, or nil.
 func modelOf(call *Node) (model *Frame, callback *Node) {
 	if retrier := library.Lookup(&call.Step); retrier != nil && call.Takes(code.Function) {
-		if callback = call.Arg(code.Function); retrier.Polls {
+		if callback = call.Arg(code.Function); retrier.IsLast {
 			callback = call.Args[len(call.Args)-1]
 		}
 		return &Frame{Func: libraryLoop(retrier, callback), Kind: Repeater, Call: call, Library: retrier}, callback

@@ -16,8 +16,9 @@ type Retrier struct {
 	Package string
 	// Funcs has their names, with spaces between.
 	Funcs string
-	// Polls says that the callback is the last argument and answers true when it is done.
-	// Otherwise it is the first function among the arguments, and answers with a nil error.
+	// IsLast says that the callback is the last argument, and not the first function among them.
+	IsLast bool
+	// Polls says that the callback answers true when it is done. Otherwise it answers with a nil error.
 	Polls bool
 	// Context says how the function is given a context, if it has no parameter for one.
 	Context Carrier
@@ -37,7 +38,8 @@ type Carrier int
 const (
 	Parameter Carrier = iota // as an argument; a function with no such parameter cannot be cancelled
 	Wrapper                  // in a wrapper around the policy, which is the second argument
-	Option                   // in an option after the callback
+	Option                   // in an option, after the callback or in the call that made the receiver
+	None                     // not at all, since its waits are meant to be short
 )
 
 // The import paths, without major versions.
@@ -46,6 +48,7 @@ const (
 	Avast      = "github.com/avast/retry-go"
 	Sethvargo  = "github.com/sethvargo/go-retry"
 	Kubernetes = "k8s.io/apimachinery/pkg/util/wait"
+	ClientGo   = "k8s.io/client-go/util/retry"
 )
 
 var retriers = []Retrier{
@@ -53,12 +56,13 @@ var retriers = []Retrier{
 		"RetryNotify RetryNotifyWithData RetryNotifyWithTimer RetryNotifyWithTimerAndData"},
 	{Package: Avast, Context: Option, Giver: "Context", Final: "Unrecoverable", Funcs: "Do DoWithData"},
 	{Package: Sethvargo, Again: "RetryableError", Funcs: "Do DoValue Constant Exponential Fibonacci"},
-	{Package: Kubernetes, Polls: true, StopsAtCap: true, Giver: "ExponentialBackoffWithContext",
+	{Package: Kubernetes, IsLast: true, Polls: true, StopsAtCap: true, Giver: "ExponentialBackoffWithContext",
 		Funcs: "ExponentialBackoff ExponentialBackoffWithContext"},
-	{Package: Kubernetes, Polls: true, Giver: "PollUntilContextTimeout or PollUntilContextCancel",
+	{Package: Kubernetes, IsLast: true, Polls: true, Giver: "PollUntilContextTimeout or PollUntilContextCancel",
 		Funcs: "Poll PollImmediate PollInfinite PollImmediateInfinite " +
 			"PollWithContext PollImmediateWithContext PollInfiniteWithContext PollImmediateInfiniteWithContext " +
 			"PollUntilWithContext PollImmediateUntilWithContext PollUntilContextCancel PollUntilContextTimeout"},
+	{Package: ClientGo, IsLast: true, Context: None, Funcs: "RetryOnConflict OnError"},
 }
 
 var majorVersion = regexp.MustCompile(`/v\d+$`)
@@ -71,7 +75,7 @@ func IsFrom(step *code.Step, pkg string) bool {
 // Lookup returns the row for the function that step calls, or nil.
 func Lookup(step *code.Step) *Retrier {
 	for i, row := range retriers {
-		if IsFrom(step, row.Package) && !step.IsMethod && slices.Contains(strings.Fields(row.Funcs), step.Name) {
+		if IsFrom(step, row.Package) && slices.Contains(strings.Fields(row.Funcs), step.Name) {
 			return &retriers[i]
 		}
 	}

@@ -140,19 +140,14 @@ func (r *Retry) Grows(wait *flow.Node) bool {
 	return wait.Wait.Length != nil && Growth(r.Graph, wait.Wait.Length) != nil
 }
 
-// Recurs reports whether a path can pass n in one round, and again in a later one.
-func (r *Retry) Recurs(n *flow.Node) bool { return r.follows(n, n) }
-
-// OutlivesRound reports whether another round can start after n.
-func (r *Retry) OutlivesRound(n *flow.Node) bool { return r.follows(n, r.Head) }
-
-func (r *Retry) follows(first, second *flow.Node) (follows bool) {
+// Follows reports whether a path can pass first, and then come to second without leaving the loop.
+func (r *Retry) Follows(first, second *flow.Node) (follows bool) {
 	const rounds = 4
 	scenario, _ := r.Play(rounds, rounds)
 	values.Walk(values.Start(scenario), func(s *values.State, hasPassed *bool) bool {
 		follows = follows || *hasPassed && s.At == second
 		*hasPassed = *hasPassed || s.At == first
-		return !follows && (s.Round == 0 || r.Has(s.At))
+		return !follows && (s.Round == 0 || r.Has(s.At) || s.At == r.Head)
 	})
 	return follows
 }

@@ -23,8 +23,9 @@ func (r *Retry) makesProgress() bool {
 
 // HasCursor reports whether a call is given something that moves on from one round to the next.
 func (r *Retry) HasCursor(call *flow.Node) bool {
-	// A policy such as `wait, ok := backoff.Next(n)` is told the count.
-	if call.Op != code.Call || slices.Contains(call.Results, code.Duration) {
+	// A policy such as `wait, ok := backoff.Next(n)` is told the count, and so may a retry helper's callback be.
+	isCallback := call.FuncValue != nil && call.FuncValue.Origin().Op == code.Param && len(r.Limits) > 0
+	if call.Op != code.Call || slices.Contains(call.Results, code.Duration) || isCallback && call.Takes(code.Int) {
 		return false
 	}
 	isData := func(n *flow.Node) bool { return isNews(n) && n.Kind != code.Error && n != call }
@@ -58,7 +59,7 @@ func (r *Retry) movesOn(n, call *flow.Node) bool {
 		// `job, err = get(job.ID)` asks about the same job again.
 		isPlain := n.Kind == code.String || n.Kind == code.Int
 		return slices.ContainsFunc(r.Sources(n), func(source *flow.Node) bool {
-			isRefresh := source.Op == code.Extract && source.Args[0] == call && !isPlain
+			isRefresh := isResultOf(call, source) && !isPlain
 			isOtherJob := r.IsRecursion && source.Op == code.Const && source.Kind == code.String
 			return isOtherJob || r.Has(source) && source != n && !isRefresh && n.Kind != code.Request && n.Kind != code.Reader
 		})
@@ -66,10 +67,15 @@ func (r *Retry) movesOn(n, call *flow.Node) bool {
 	isOutside := (n.Op == code.Local || n.Op == code.Param) && !r.Has(n) && n.Kind != code.Request
 	return isOutside && slices.ContainsFunc(r.Behind(n).Fields(), func(field *flow.Var) bool {
 		return slices.ContainsFunc(field.Writers, func(w *flow.Node) bool {
-			return w.Op == code.Store && r.Owns(w) && isNews(w.Args[1]) && (r.IsFetched(w.Args[1]) || r.IsCounted(w.Args[1]))
+			if w.Op != code.Store || !r.Owns(w) || w.Var != field && isResultOf(call, w.Args[1]) {
+				return false
+			}
+			return isNews(w.Args[1]) && (r.IsFetched(w.Args[1]) || r.IsCounted(w.Args[1]))
 		})
 	})
 }
+
+func isResultOf(call, n *flow.Node) bool { return n.Op == code.Extract && n.Args[0] == call }
 
 // IsCarried reports whether a Load in the loop can see both a value from before it and one from an earlier round.
 func (r *Retry) IsCarried(load *flow.Node) bool {

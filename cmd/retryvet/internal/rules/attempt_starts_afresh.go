@@ -23,10 +23,10 @@ import (
 func attemptStartsAfresh(r retry) (findings []Finding) {
 	for _, n := range flow.Filter(r.Round, func(n *flow.Node) bool { return n == n.Site() }) {
 		switch {
-		case r.derivesFromLast(n) && r.Owns(n) && r.Recurs(n):
+		case r.derivesFromLast(n) && r.Owns(n) && r.Follows(n, n):
 			findings = append(findings, r.findingAt(n, "this context is derived from the last attempt's, so it ends no later than that one; "+
 				"derive each from the caller's context"))
-		case r.isBorrowed() && r.pilesUp(n) && !r.mayResume(n) && r.OutlivesRound(n):
+		case r.isBorrowed() && r.pilesUp(n) && !r.mayResume(n) && r.Follows(n, r.Head):
 			findings = append(findings, r.findingAt(n, "this callback can run again, and then adds to what the failed run left in %s; "+
 				"reset it at the start of the callback", n.Var.Name))
 		}

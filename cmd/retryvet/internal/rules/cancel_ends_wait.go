@@ -136,7 +136,7 @@ func (r retry) helperHasContext(site inspector.Cursor) bool {
 func (r retry) libraryLacksContext() []Finding {
 	call := r.Call
 	ctx := r.ContextAt(r.Syntax)
-	if ctx == "" || call != call.Site() && r.helperHasContext(r.Syntax) {
+	if ctx == "" || r.Library.Context == library.None || call != call.Site() && r.helperHasContext(r.Syntax) {
 		return nil
 	}
 	const effect = "the waits in %s go on after %s has ended; "
@@ -151,7 +151,7 @@ func (r retry) libraryLacksContext() []Finding {
 	case given != nil && r.isBackground(given):
 		finding = r.findingAt(call, effect+"give it %[2]s", r.calleeAt(call), ctx)
 		finding.Fix = r.replaceBackground(r.TextOf(given.Origin()), ctx)
-	case given != nil, r.Library.Context != library.Parameter && !r.carryNoContext(call.Args[1:], ctx):
+	case given != nil, r.Library.Context != library.Parameter && !r.carriesNoContext(ctx):
 		return nil
 	case call != call.Site():
 		finding = r.findingAt(call, effect+"pass %[2]s to it, and on to the library", r.calleeAt(call), ctx)
@@ -164,8 +164,12 @@ func (r retry) libraryLacksContext() []Finding {
 	return []Finding{finding}
 }
 
-// carryNoContext reports whether a library's policy or options are all in sight, and none holds the context.
-func (r retry) carryNoContext(args []*flow.Node, ctx string) bool {
+// carriesNoContext reports whether a library's policy or options are all in sight, and none holds the context.
+func (r retry) carriesNoContext(ctx string) bool {
+	args := r.Call.Args[1:]
+	if r.Call.IsMethod {
+		args = r.Call.Args[:1]
+	}
 	if r.Library.Context == library.Wrapper {
 		call, ok := r.Syntax.Node().(*ast.CallExpr)
 		if args = args[:1]; ok && r.Call == r.Call.Site() && len(call.Args) > 1 && !types.IsInterface(r.Pass.TypesInfo.TypeOf(call.Args[1])) {
@@ -176,6 +180,8 @@ func (r retry) carryNoContext(args []*flow.Node, ctx string) bool {
 	flow.Reach(args, func(arg *flow.Node) (parts []*flow.Node) {
 		for _, n := range r.Sources(arg) {
 			switch isOwn := library.IsFrom(&n.Step, r.Library.Package); {
+			case isOwn && r.Library.Context == library.Option && strings.HasPrefix(n.Name, "New"):
+				parts = append(parts, n.Args...)
 			case isOwn && n.Name != r.Library.Giver:
 				parts = append(parts, flow.Filter(n.Args, isOfKind(code.Other))...)
 			case n.Op == code.List || n.Calls("append"):
@@ -254,7 +260,7 @@ func declaresContext(site inspector.Cursor) bool {
 func (r retry) giveContext(ctx string) (fix analysis.SuggestedFix) {
 	call := r.Syntax.Node().(*ast.CallExpr)
 	name, ok := call.Fun.(*ast.SelectorExpr)
-	if !ok || call.Ellipsis.IsValid() || r.Pass.TypesInfo.Uses[name.Sel].Pkg().Scope().Lookup(r.Library.Giver) == nil {
+	if !ok || r.Call.IsMethod || call.Ellipsis.IsValid() || r.Pass.TypesInfo.Uses[name.Sel].Pkg().Scope().Lookup(r.Library.Giver) == nil {
 		return fix
 	}
 	giver, last := types.ExprString(name.X)+"."+r.Library.Giver, call.Args[len(call.Args)-1]

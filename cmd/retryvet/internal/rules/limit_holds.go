@@ -16,6 +16,7 @@ import (
 	"go/types"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -124,7 +125,8 @@ func (r retry) startsAnew(step *flow.Node) bool {
 		text = text.Parent()
 	}
 	assign, isAssignment := text.Node().(*ast.AssignStmt)
-	isStatement := is[*ast.IncDecStmt](text.Node()) || isAssignment && (assign.Tok == token.ADD_ASSIGN || assign.Tok == token.SUB_ASSIGN)
+	isStatement := is[*ast.IncDecStmt](text.Node()) || isAssignment && (assign.Tok == token.ADD_ASSIGN || assign.Tok == token.SUB_ASSIGN ||
+		strings.HasPrefix(types.ExprString(assign.Rhs[0]), types.ExprString(assign.Lhs[0])+" "))
 	return isStatement && step == step.Site() && all(r.Sources(retryloop.Stepped(step)), r.isInvariant) &&
 		slices.ContainsFunc(r.Uses(step), func(test *flow.Node) bool { return r.decidesEnd(test) && !r.IsFetched(test) })
 }

@@ -133,7 +133,7 @@ func (r retry) mayBringResult(wait *flow.Node) (may bool) {
 // mayEndInZero recognises a length that comes from a list or a map whose last entry may be zero,
 // or from a call that is told both the count and the limit.
 func (r retry) mayEndInZero(wait *flow.Node) bool {
-	return wait.Wait.Length != nil && slices.ContainsFunc(r.Inputs(wait.Wait.Length, flow.Arithmetic), func(n *flow.Node) bool {
+	mayBeZero := func(n *flow.Node) bool {
 		switch {
 		case n.Op == code.List || n.Calls("append"):
 			return len(n.Args) < n.Index || len(n.Args) > 0 && n.Args[len(n.Args)-1].IsZero()
@@ -141,7 +141,9 @@ func (r retry) mayEndInZero(wait *flow.Node) bool {
 			return slices.ContainsFunc(n.Args, r.IsCounted) && len(flow.Filter(n.Args, isOfKind(code.Int))) > 1
 		}
 		return n.Op == code.Element && n.Token == token.MAP || n.Op == code.Unknown && n.Name == "make"
-	})
+	}
+	return wait.Wait.Length != nil && all(flow.Filter(r.Sources(wait.Wait.Length), func(n *flow.Node) bool { return !n.IsZero() }),
+		func(length *flow.Node) bool { return slices.ContainsFunc(r.Inputs(length, flow.Arithmetic), mayBeZero) })
 }
 
 // skipLastWait puts the wait under a test that another round will come.

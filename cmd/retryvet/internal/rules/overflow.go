@@ -79,9 +79,9 @@ func (r retry) overflows(wait *flow.Node) (when string) {
 	return when
 }
 
-// JudgeDelay checks a function that computes a delay from an attempt number, whose loop is out of sight.
+// judgeDelay checks a function that computes a delay from an attempt number, whose loop is out of sight.
 // It must have a cap: one with none relies on a limit elsewhere.
-func JudgeDelay(source *retryloop.Source, f *code.Func) []Finding {
+func judgeDelay(source *retryloop.Source, f *code.Func) []Finding {
 	if !slices.Contains(f.Params, code.Int) || len(f.Results) == 0 || f.Results[0] != code.Duration || f.Role != code.Helper {
 		return nil
 	}

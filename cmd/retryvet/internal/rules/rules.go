@@ -34,7 +34,7 @@ var All = []Rule{
 	{saneWaitsName, "the wait overflows, is a library's stop value, or is missing where there is no limit", saneWaits},
 	{"limit-holds", "a count of attempts is not what ends the retries", limitHolds},
 	{"reports-failure", "nil is returned with no attempt made, if the limit is left at zero", reportsFailure},
-	{"same-request", "a body that an earlier attempt has read is sent again", sameRequest},
+	{sameRequestName, "a body that an earlier attempt has read is sent again", sameRequest},
 	{"bodies-closed", "a response is dropped open for another attempt", bodiesClosed},
 	{"attempt-starts-afresh", "an attempt inherits the last one's timeout or results", attemptStartsAfresh},
 }
@@ -65,6 +65,11 @@ func Judge(r *retryloop.Retry) []Finding {
 		}
 	}
 	return all
+}
+
+// JudgeFunction applies the rules that need no loop.
+func JudgeFunction(source *retryloop.Source, f *code.Func) []Finding {
+	return append(judgeDelay(source, f), judgeSecondCall(source, f)...)
 }
 
 // findingAt places a finding where the retry's text has n, or the call that leads to it.

@@ -16,6 +16,12 @@ import (
 
 	"github.com/retrylab/retrylab/cmd/retryvet/internal/code"
 	"github.com/retrylab/retrylab/cmd/retryvet/internal/flow"
+	"github.com/retrylab/retrylab/cmd/retryvet/internal/retryloop"
+)
+
+const (
+	sameRequestName = "same-request"
+	spentAdvice     = "an earlier attempt has read this body, so a retry does not send it again; make the body anew for each attempt"
 )
 
 func sameRequest(r retry) []Finding {
@@ -24,13 +30,55 @@ func sameRequest(r retry) []Finding {
 			continue
 		}
 		for i, arg := range send.Args {
-			if send.SendsArgument(i) && r.isSpent(arg) && r.Recurs(send) && !r.mayRewind() {
-				return []Finding{r.findingAt(send, "an earlier attempt has read this body, so a retry does not send it again; "+
-					"make the body anew for each attempt")}
+			if send.SendsArgument(i) && r.isSpent(arg) && r.Follows(send, send) && !r.mayRewind() {
+				return []Finding{r.findingAt(send, spentAdvice)}
 			}
 		}
 	}
 	return nil
+}
+
+// judgeSecondCall finds the same fault with no loop, as when a request is sent once more with a new token.
+func judgeSecondCall(source *retryloop.Source, f *code.Func) []Finding {
+	isSend := func(s *code.Step) bool {
+		return s.Op == code.Call && !s.IsRepeated && (s.SendsHTTP() || len(s.Callee().Sends) > 0)
+	}
+	var seen []*code.Step
+	if !f.Has(func(s *code.Step) bool {
+		if isSend(s) {
+			seen = append(seen, s)
+		}
+		return len(seen) > 1
+	}) {
+		return nil
+	}
+	g := flow.Build(f)
+	sends := flow.Filter(g.Nodes, func(n *flow.Node) bool { return isSend(&n.Step) && n == n.Site() && n.Takes(code.Request) })
+	for _, second := range sends {
+		for _, first := range sends {
+			r := retry{&retryloop.Retry{Loop: g.Between(first, second), Source: source}}
+			if r.Loop == nil || !slices.Equal(r.originals(first.Arg(code.Request)), r.originals(second.Arg(code.Request))) {
+				continue
+			}
+			if r.isSpent(second.Arg(code.Request)) && !r.mayRewind() && r.Follows(first, second) {
+				return []Finding{{Rule: sameRequestName, At: source.At(second), Advice: spentAdvice}}
+			}
+		}
+	}
+	return nil
+}
+
+// originals returns what a request or a reader can be. A copy of a request shares its body.
+func (r retry) originals(value *flow.Node) []*flow.Node {
+	isCopy := func(n *flow.Node) bool {
+		return n.Calls("(*net/http.Request).Clone", "(*net/http.Request).WithContext")
+	}
+	return flow.Filter(flow.Reach(r.Sources(value), func(n *flow.Node) []*flow.Node {
+		if !isCopy(n) {
+			return nil
+		}
+		return r.Sources(n.Args[0])
+	}), func(n *flow.Node) bool { return !n.IsZero() && !isCopy(n) })
 }
 
 // isSpent reports whether a request or a reader has one body for all rounds.
@@ -38,17 +86,7 @@ func (r retry) isSpent(value *flow.Node) bool {
 	if value.Kind != code.Request && value.Kind != code.Reader {
 		return false
 	}
-	// A copy of a request shares its body.
-	isCopy := func(n *flow.Node) bool {
-		return n.Calls("(*net/http.Request).Clone", "(*net/http.Request).WithContext")
-	}
-	originals := flow.Filter(flow.Reach(r.Sources(value), func(n *flow.Node) []*flow.Node {
-		if !isCopy(n) {
-			return nil
-		}
-		return r.Sources(n.Args[0])
-	}), func(n *flow.Node) bool { return !n.IsZero() && !isCopy(n) })
-	return all(originals, func(source *flow.Node) bool {
+	return all(r.originals(value), func(source *flow.Node) bool {
 		maker := source
 		if source.Op == code.Extract {
 			maker = source.Args[0]

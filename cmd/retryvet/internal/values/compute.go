@@ -82,8 +82,11 @@ func compare(n *flow.Node, x, y Value) Value {
 		if t := n.Args[0].Type; !x.IsFloat && !y.IsFloat {
 			order = exactly(t, x).Cmp(exactly(t, y))
 		}
-		if kind := n.Args[0].Kind; kind == code.String && order == 0 && !x.IsZero() {
-			return Value{} // Only the lengths are equal.
+		if n.Args[0].Kind == code.String && order == 0 && !x.IsZero() {
+			if x.Checksum == 0 || y.Checksum == 0 {
+				return Value{} // Only the lengths are known.
+			}
+			order = cmp.Compare(x.Checksum, y.Checksum)
 		}
 		return truth(map[token.Token]bool{
 			token.EQL: order == 0, token.NEQ: order != 0, token.LSS: order < 0,

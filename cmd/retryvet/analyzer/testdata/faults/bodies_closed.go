@@ -152,3 +152,13 @@ func closesFromTheSecondRoundOn(url string) (resp *http.Response, err error) {
 	}
 	return resp, err
 }
+
+func fetchSettings(url string) error { return callSettings(url, "GET") }
+
+func callSettings(url, method string) error {
+	req, _ := http.NewRequest(method, url, nil)
+	if _, err := client.Do(req); err != nil || method != "PUT" {
+		return err
+	}
+	return fetchSettings(url)
+}

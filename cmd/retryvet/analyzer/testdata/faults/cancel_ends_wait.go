@@ -391,3 +391,25 @@ func retriesInALiteralThatRunsInPlace(ctx context.Context) {
 	}
 	run()
 }
+
+var retrySleepFn = time.Sleep
+
+func sleepsThroughAVariable(ctx context.Context) {
+	for tryWith(ctx) != nil {
+		retrySleepFn(time.Second) // want `^cancel-ends-wait: `
+	}
+}
+
+func pollsWithATimeoutAlone(ctx context.Context) error {
+	ticker, timeout := time.NewTicker(time.Second), time.After(time.Minute)
+	for {
+		select { // want `^cancel-ends-wait: `
+		case <-timeout:
+			return errBusy
+		case <-ticker.C:
+			if isReady() {
+				return nil
+			}
+		}
+	}
+}

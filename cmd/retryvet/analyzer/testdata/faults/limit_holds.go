@@ -208,3 +208,23 @@ func countsInTwos(tries int) error {
 	}
 	return errBusy
 }
+
+func shadowsItsCount() error {
+	attempts := 0
+	for try() != nil {
+		attempts := attempts + 1 // want `^limit-holds: this count starts anew`
+		if attempts > 3 {
+			return errBusy
+		}
+		time.Sleep(time.Second)
+	}
+	return nil
+}
+
+func startsAgainByRecursion(attempt int) error {
+	if err := try(); err == nil || attempt >= 3 { // want `^limit-holds: `
+		return err
+	}
+	time.Sleep(time.Second)
+	return startsAgainByRecursion(0)
+}

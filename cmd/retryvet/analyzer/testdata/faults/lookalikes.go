@@ -249,3 +249,23 @@ func visitsAll(names []string, visit func(string) error) {
 	for again() == nil {
 	}
 }
+
+type ticket struct{ id, state string }
+
+func refreshesItsTicket(ctx context.Context, t ticket, get func(string) (ticket, error)) (err error) {
+	for {
+		if t, err = get(t.id); err != nil || t.state == "done" {
+			return err
+		}
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+}
+
+func tellsItsCallbackTheCount(ctx context.Context, tries int, op func(int) (bool, error)) error {
+	for i := 0; ; i++ {
+		if again, err := op(i); !again || i >= tries {
+			return err
+		}
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+}

@@ -153,3 +153,35 @@ func read(url string) error {
 	req, _ := http.NewRequest("GET", url, nil)
 	return isOnlyGivenReads(req)
 }
+
+type signing struct{ next http.RoundTripper }
+
+func (t signing) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := t.next.RoundTrip(req)
+	if err != nil || resp.StatusCode != http.StatusUnauthorized {
+		return resp, err
+	}
+	resp.Body.Close()
+	signed := req.Clone(req.Context())
+	signed.Header.Set("Authorization", "new")
+	return t.next.RoundTrip(signed) // want `^same-request: `
+}
+
+func SendsByOneWayOrTheOther(req *http.Request, other *http.Client, isFirst bool) (resp *http.Response, err error) {
+	if isFirst {
+		resp, err = client.Do(req)
+	}
+	if !isFirst {
+		resp, err = other.Do(req)
+	}
+	return resp, err
+}
+
+func sendsTwoRequests(url string, data []byte) error {
+	req, _ := http.NewRequest("PUT", url, bytes.NewReader(data))
+	if deliver(req) == nil {
+		return nil
+	}
+	req, _ = http.NewRequest("PUT", url, bytes.NewReader(data))
+	return deliver(req)
+}

@@ -258,3 +258,19 @@ func noticesTheOverflowAndStartsAnew() {
 		time.Sleep(delay)
 	}
 }
+
+func capsInSecondsTooLate(tries func() int64, most int64) (err error) {
+	var seconds int64
+	for i := 0; i < int(tries()); i++ {
+		if next := int64(math.Exp2(float64(i - 1))); next <= most {
+			seconds = next
+		}
+		if i != 0 {
+			time.Sleep(time.Duration(seconds) * time.Second) // want `^sane-waits: `
+		}
+		if err = try(); err == nil {
+			break
+		}
+	}
+	return err
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/cenkalti/backoff/v4"
 	"github.com/sethvargo/go-retry"
 	"k8s.io/apimachinery/pkg/util/wait"
+	clientgo "k8s.io/client-go/util/retry"
 )
 
 var (
@@ -131,4 +132,18 @@ func addOnlyBeforeAFinalError(ctx context.Context, b retry.Backoff) (first, seco
 		return try()
 	})
 	return first, second
+}
+
+func useARetrier(ctx context.Context) {
+	_ = avast.New(avast.Attempts(3)).Do(try) // want `^cancel-ends-wait: `
+	_ = avast.New(avast.Context(ctx)).Do(try)
+}
+
+func updateAgain(ctx context.Context, isConflict func(error) bool) (all []string) {
+	_ = clientgo.OnError(nil, isConflict, func() error {
+		names, _ := list()
+		all = append(all, names...) // want `^attempt-starts-afresh: `
+		return try()
+	})
+	return all
 }
