@@ -14,8 +14,8 @@ import (
 // outside it. They are copied, so that each run can be given source that no cache has seen.
 var speedSubjects = []string{"net/rpc", "net/smtp", "net/textproto", "text/template/parse", "log/syslog", "go/printer"}
 
-// BenchmarkSpeed times retryvet and go vet on the same packages, just edited, with their
-// dependencies cached. The ratios are to go vet's time: wall clock, and processor.
+// BenchmarkSpeed times retryvet and go vet on the same packages, and gives ratios to go vet's time, of the wall clock
+// and of the processor. Warm, the packages are just edited and their dependencies cached. Cold, nothing is cached.
 func BenchmarkSpeed(b *testing.B) {
 	commands := [][]string{
 		{"go", "vet", "./..."},
@@ -27,19 +27,49 @@ func BenchmarkSpeed(b *testing.B) {
 		timeAfterEdit(b, dir, command) // Fills the caches for the dependencies.
 	}
 	const roundsPerOp = 3
-	wall, cpu := make([]time.Duration, len(commands)), make([]time.Duration, len(commands))
+	warm, cold := make([]cost, len(commands)), make([]cost, 2)
+	var small, large cost
 	for b.Loop() {
 		for range roundsPerOp {
 			for i, command := range commands {
-				elapsed, used := timeAfterEdit(b, dir, command)
-				wall[i], cpu[i] = wall[i]+elapsed, cpu[i]+used
+				warm[i].add(timeAfterEdit(b, dir, command))
 			}
 		}
+		for i := range cold {
+			cold[i].add(timeIn(b, dir, commands[i], "GOCACHE="+b.TempDir()))
+		}
+		small.add(timeIn(b, manyRetries(b, 300), []string{retryvet, "-json", "."}))
+		large.add(timeIn(b, manyRetries(b, 3000), []string{retryvet, "-json", "."}))
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(wall[1].Seconds()/wall[0].Seconds(), "retryvet/vet")
-	b.ReportMetric(cpu[1].Seconds()/cpu[0].Seconds(), "retryvet-cpu/vet")
-	b.ReportMetric(wall[2].Seconds()/wall[0].Seconds(), "vettool/vet")
+	b.ReportMetric(warm[1].wall/warm[0].wall, "retryvet/vet")
+	b.ReportMetric(warm[1].cpu/warm[0].cpu, "retryvet-cpu/vet")
+	b.ReportMetric(warm[2].cpu/warm[0].cpu, "vettool-cpu/vet")
+	b.ReportMetric(cold[1].cpu/cold[0].cpu, "cold-cpu/vet")
+	b.ReportMetric(large.cpu/small.cpu, "tenfold-cpu/once")
+}
+
+// cost is in seconds.
+type cost struct{ wall, cpu float64 }
+
+func (c *cost) add(other cost) { c.wall, c.cpu = c.wall+other.wall, c.cpu+other.cpu }
+
+// manyRetries writes one package, of n loops that each have two findings with fixes.
+func manyRetries(b *testing.B, n int) string {
+	text, err := os.ReadFile("testdata/upload/upload.go")
+	if err != nil {
+		b.Fatal(err)
+	}
+	head, function, _ := strings.Cut(string(text), "func upload")
+	var source strings.Builder
+	source.WriteString(head)
+	for i := range n {
+		fmt.Fprintf(&source, "// One more.\nfunc upload%d%s", i, function)
+	}
+	dir := b.TempDir()
+	writeFile(b, filepath.Join(dir, "go.mod"), "module many\n\ngo 1.26\n")
+	writeFile(b, filepath.Join(dir, "many.go"), source.String())
+	return dir
 }
 
 func copySubjects(b *testing.B) string {
@@ -61,19 +91,23 @@ func copySubjects(b *testing.B) string {
 	return dir
 }
 
-func timeAfterEdit(b *testing.B, dir string, command []string) (wall, cpu time.Duration) {
+func timeAfterEdit(b *testing.B, dir string, command []string) cost {
 	for _, subject := range speedSubjects {
 		name := filepath.Base(subject)
 		edit := fmt.Sprintf("package %s\n\nconst editedAt = %d\n", name, time.Now().UnixNano())
 		writeFile(b, filepath.Join(dir, name, "edit.go"), edit)
 	}
+	return timeIn(b, dir, command)
+}
+
+func timeIn(b *testing.B, dir string, command []string, env ...string) cost {
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Dir = dir
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
 	start := time.Now()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %v\n%s", command, err, out)
 	}
-	return time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return cost{time.Since(start).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()}
 }
 
 func writeFile(tb testing.TB, path, text string) {

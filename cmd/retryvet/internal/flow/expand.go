@@ -169,7 +169,7 @@ func (e *expansion) call(before, call *Node) []*Node {
 	case f.Cycle != "" && f.Cycle == call.Frame.Func.Cycle && closure == nil:
 		e.recurse(call)
 		return nil
-	case len(f.Steps) == 0, f.Cycle != "" && closure == nil && isWithin(call.Frame, f.Cycle):
+	case len(f.Steps) == 0:
 		return nil
 	case e.slots > mostNodes:
 		e.IsTooLarge = e.IsTooLarge || f.Waits && f.Role != code.Opaque
@@ -269,10 +269,6 @@ func depth(frame *Frame) int {
 		return 0
 	}
 	return 1 + depth(frame.Call.Frame)
-}
-
-func isWithin(frame *Frame, cycle string) bool {
-	return frame.Func.Cycle == cycle || frame.Call != nil && isWithin(frame.Call.Frame, cycle)
 }
 
 func follow(last, next *Node) *Node {

@@ -137,7 +137,7 @@ func (g *Graph) spoilArguments(call *Node) {
 	}
 	for i, arg := range call.Args {
 		switch arg = arg.Origin(); {
-		case arg.Op == code.Closure && arg.Func != nil && !arg.IsMethod && !isModelled(call):
+		case arg.Op == code.Closure && arg.Func != nil && !arg.IsMethod:
 			for _, i := range arg.Func.Assigns {
 				spoil(call, reached(arg.Args[i]))
 				share(reached(arg.Args[i]))
@@ -151,10 +151,6 @@ func (g *Graph) spoilArguments(call *Node) {
 			}
 		}
 	}
-}
-
-func isModelled(call *Node) bool {
-	return slices.ContainsFunc(call.Prev, func(n *Node) bool { return n.Frame.Call == call })
 }
 
 func spoil(n *Node, variables []*Var) {

@@ -130,7 +130,7 @@ func (r *Retry) statement() inspector.Cursor {
 		}
 	}
 	start, end := r.Span()
-	for loop := range r.spanning(start, end).Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
+	for loop := range r.Spanning(start, end).Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
 		return loop
 	}
 	return function

@@ -28,20 +28,20 @@ func (r *Retry) Start() *values.State {
 
 // Play returns a scenario that counts through some rounds, with attempts for each limit that is a setting.
 // assumed has the settings that the package does not fix.
-func (r *Retry) Play(rounds int, attempts int64) (scenario values.Scenario, assumed map[*flow.Node]values.Value) {
-	assumed = map[*flow.Node]values.Value{}
+func (r *Retry) Play(rounds int, attempts int64) (scenario values.Scenario, assumed Assumed) {
+	assumed = Assumed{}
 	for _, wait := range r.Waits {
 		if wait.Wait.Length != nil {
-			r.assumeDelay(wait.Wait.Length, assumed)
+			AssumeDelay(r.Graph, wait.Wait.Length, r.isSetting, assumed)
 		}
 	}
 	for _, test := range flow.Filter(r.Round, r.IsCountTest) {
 		isLimit := slices.ContainsFunc(r.Limits, func(limit *flow.Node) bool { return slices.Contains(r.Tests(limit), test) })
 		for _, setting := range r.Settings(test) {
-			if _, isForDelay := assumed[setting]; isLimit || !isForDelay && attempts < int64(rounds) {
-				assumed[setting] = values.Int(attempts)
+			if _, isForDelay := assumed[keyOf(setting)]; isLimit || !isForDelay && attempts < int64(rounds) {
+				assumed.Set(setting, values.Int(attempts))
 			} else {
-				assumed[setting] = usual(setting, false)
+				assumed.Set(setting, usual(setting, false))
 			}
 		}
 	}
@@ -49,30 +49,37 @@ func (r *Retry) Play(rounds int, attempts int64) (scenario values.Scenario, assu
 	for _, count := range r.Counts {
 		for _, first := range flow.Filter(r.EarlierValues(count), r.isSetting) {
 			if count.Token != token.SUB {
-				assumed[first] = values.Int(0)
+				assumed.Set(first, values.Int(0))
 			}
 		}
 	}
-	return values.Scenario{Graph: r.Graph, Head: r.Head, Rounds: rounds, Assume: Assuming(assumed)}, assumed
+	return values.Scenario{Graph: r.Graph, Head: r.Head, Rounds: rounds, Assume: assumed.Value}, assumed
 }
 
-// Assuming prefers what the package shows of a setting to what is assumed of it.
-func Assuming(assumed map[*flow.Node]values.Value) func(*flow.Node) values.Value {
-	return func(n *flow.Node) values.Value {
-		v, isSetting := assumed[n]
-		if fixed := values.Fixed(n); isSetting && !v.IsZero() && fixed.Knowledge == values.Exact {
-			return fixed
-		}
-		return v
+// Assumed has values for what a walk would not know. All the reads of one variable get the same.
+type Assumed map[flow.Slot]values.Value
+
+func keyOf(n *flow.Node) flow.Slot {
+	if n.Op == code.Load && n.Var != nil {
+		return n.Var.Slot
 	}
+	return n.Slot
 }
 
-func (r *Retry) assumeDelay(length *flow.Node, assumed map[*flow.Node]values.Value) {
-	AssumeDelay(r.Graph, length, r.isSetting, assumed)
+// Set assumes v for n.
+func (a Assumed) Set(n *flow.Node, v values.Value) { a[keyOf(n)] = v }
+
+// Value prefers what the package shows of a setting to what is assumed of it.
+func (a Assumed) Value(n *flow.Node) values.Value {
+	v, isSetting := a[keyOf(n)]
+	if fixed := values.Fixed(n); isSetting && !v.IsZero() && fixed.Knowledge == values.Exact {
+		return fixed
+	}
+	return v
 }
 
 // AssumeDelay adds usual values for the settings that a delay is computed from, or compared with on the way.
-func AssumeDelay(g *flow.Graph, delay *flow.Node, isSetting func(*flow.Node) bool, assumed map[*flow.Node]values.Value) {
+func AssumeDelay(g *flow.Graph, delay *flow.Node, isSetting func(*flow.Node) bool, assumed Assumed) {
 	inputs := g.Inputs(delay, flow.Arithmetic)
 	for _, input := range inputs {
 		for _, test := range flow.Filter(input.Users, func(n *flow.Node) bool { return n.IsComparison() }) {
@@ -80,11 +87,11 @@ func AssumeDelay(g *flow.Graph, delay *flow.Node, isSetting func(*flow.Node) boo
 		}
 	}
 	for _, setting := range flow.Filter(inputs, isSetting) {
-		assumed[setting] = usual(setting, false)
+		assumed.Set(setting, usual(setting, false))
 	}
 	for _, product := range flow.Filter(inputs, IsProduct) {
 		for _, setting := range flow.Filter(g.Inputs(product, flow.Arithmetic), isSetting) {
-			assumed[setting] = usual(setting, true)
+			assumed.Set(setting, usual(setting, true))
 		}
 	}
 }

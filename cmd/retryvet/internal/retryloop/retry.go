@@ -13,6 +13,7 @@
 package retryloop
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"slices"
@@ -67,11 +68,14 @@ type Source struct {
 
 	// helpersRetry remembers which helpers' loops are retries.
 	helpersRetry map[helperLoop]bool
+	declarations []inspector.Cursor
+	lastRead     *token.File
+	lastText     []byte
 }
 
 // At returns the innermost syntax at a node's place in the package's text.
 func (s *Source) At(n *flow.Node) inspector.Cursor {
-	return s.spanning(n.Site().Pos, n.Site().Pos+1)
+	return s.Spanning(n.Site().Pos, n.Site().Pos+1)
 }
 
 // TextOf returns the call, the statement or the expression that a finding about n points to.
@@ -89,7 +93,7 @@ func (r *Retry) TextOf(n *flow.Node) inspector.Cursor {
 
 // CursorOf finds n in the package's text.
 func (s *Source) CursorOf(n ast.Node) inspector.Cursor {
-	for outer := range s.spanning(n.Pos(), n.End()).Enclosing() {
+	for outer := range s.Spanning(n.Pos(), n.End()).Enclosing() {
 		if outer.Node() == n {
 			return outer
 		}
@@ -97,11 +101,30 @@ func (s *Source) CursorOf(n ast.Node) inspector.Cursor {
 	return s.Root
 }
 
-func (s *Source) spanning(start, end token.Pos) inspector.Cursor {
-	if found, ok := s.Root.FindByPos(start, end); ok {
-		return found
+// Spanning returns the innermost syntax around a range. It finds the declaration by halving, since a file may have thousands.
+func (s *Source) Spanning(start, end token.Pos) inspector.Cursor {
+	if s.declarations == nil {
+		for file := range s.Root.Children() {
+			s.declarations = slices.AppendSeq(s.declarations, file.Children())
+		}
+		slices.SortFunc(s.declarations, func(a, b inspector.Cursor) int { return cmp.Compare(a.Node().End(), b.Node().End()) })
+	}
+	i, _ := slices.BinarySearchFunc(s.declarations, end, func(c inspector.Cursor, end token.Pos) int { return cmp.Compare(c.Node().End(), end) })
+	if i < len(s.declarations) {
+		if found, ok := s.declarations[i].FindByPos(start, end); ok {
+			return found
+		}
 	}
 	return s.Root
+}
+
+// Text returns a file's bytes, or none if the driver cannot read it.
+func (s *Source) Text(file *token.File) []byte {
+	if file != s.lastRead {
+		s.lastRead = file
+		s.lastText, _ = s.Pass.ReadFile(file.Name())
+	}
+	return s.lastText
 }
 
 // IsAttempt reports whether n is one of the attempts.

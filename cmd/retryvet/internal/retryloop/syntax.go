@@ -3,6 +3,7 @@ package retryloop
 // This file has small questions about the package's text.
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 
@@ -20,7 +21,11 @@ func FuncAround(c inspector.Cursor) inspector.Cursor {
 
 // ScopeAt returns the innermost scope at c.
 func (s *Source) ScopeAt(c inspector.Cursor) *types.Scope {
-	if scope := s.Pass.Pkg.Scope().Innermost(c.Node().Pos()); scope != nil {
+	var outer *types.Scope
+	if decl, ok := FuncAround(c).Node().(*ast.FuncDecl); ok {
+		outer = s.Pass.TypesInfo.Scopes[decl.Type]
+	}
+	if scope := cmp.Or(outer, s.Pass.Pkg.Scope()).Innermost(c.Node().Pos()); scope != nil {
 		return scope
 	}
 	return s.Pass.Pkg.Scope()

@@ -47,7 +47,7 @@ func (r retry) asksForHead(send *flow.Node) bool {
 func (r retry) dropsResponse(send *flow.Node) (drops bool) {
 	scenario, assumed := r.Play(3, someAttempts)
 	for _, result := range flow.Filter(send.Users, func(n *flow.Node) bool { return n.Op == code.Extract }) {
-		assumed[result] = []values.Value{values.Set, values.Int(0)}[result.Index]
+		assumed.Set(result, []values.Value{values.Set, values.Int(0)}[result.Index])
 	}
 	values.Walk(values.Start(scenario), func(s *values.State, isOpen *bool) bool {
 		switch n := s.At; {

@@ -5,6 +5,7 @@ package rules
 
 import (
 	"bytes"
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -35,19 +36,18 @@ func (r retry) line(pos token.Pos) int { return r.Pass.Fset.PositionFor(pos, fal
 func (r retry) lineEnd(n ast.Node) token.Pos { return r.afterComment(n.End()) }
 
 func (r retry) afterComment(pos token.Pos) token.Pos {
-	text, _ := r.Root.FindByPos(pos-1, pos)
-	for _, group := range retryloop.FileOf(text).Comments {
-		if first := group.List[0]; first.Pos() >= pos && r.line(first.Pos()) == r.line(pos) && !r.hasCodeBetween(pos, first.Pos()) {
-			return first.End()
-		}
+	comments := retryloop.FileOf(r.Spanning(pos-1, pos)).Comments
+	next, _ := slices.BinarySearchFunc(comments, pos, func(group *ast.CommentGroup, pos token.Pos) int { return cmp.Compare(group.Pos(), pos) })
+	if next < len(comments) && r.line(comments[next].Pos()) == r.line(pos) && !r.hasCodeBetween(pos, comments[next].Pos()) {
+		return comments[next].List[0].End()
 	}
 	return pos
 }
 
 func (r retry) hasCodeBetween(start, end token.Pos) bool {
 	file := r.Pass.Fset.File(start)
-	text, err := r.Pass.ReadFile(file.Name())
-	return err != nil || file.Offset(end) > len(text) || len(bytes.TrimSpace(text[file.Offset(start):file.Offset(end)])) > 0
+	text := r.Text(file)
+	return file.Offset(end) > len(text) || len(bytes.TrimSpace(text[file.Offset(start):file.Offset(end)])) > 0
 }
 
 // isInList reports whether a statement is one of a block's or a case's, where others can be put beside it.

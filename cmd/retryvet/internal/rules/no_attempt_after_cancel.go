@@ -80,6 +80,8 @@ func (r retry) attemptsAfterCancel(from *flow.Node) (attempts []*flow.Node) {
 	isInCase := func(n *flow.Node) bool {
 		return r.isDoneCase(from) && clause != nil && clause.Pos() <= n.Site().Pos && n.Site().Pos < clause.End()
 	}
+	// A look at shared state does no harm where the loop also makes calls.
+	isCall := func(n *flow.Node) bool { return n.IsOperation() && n.Package != "sync/atomic" }
 	values.Walk(r.Start(), func(s *values.State, path *note) bool {
 		switch n := s.At; {
 		case !s.HasEnded:
@@ -92,7 +94,7 @@ func (r retry) attemptsAfterCancel(from *flow.Node) (attempts []*flow.Node) {
 			path.hasActed = path.hasActed || n.IsOperation() || n.Calls("close") || n.Op == code.Store && n.Var != nil && n.Var.IsShared
 		case r.mayTurnAway(s, path.hasActed):
 			isSure = false
-		case r.IsAttempt(n) && (n.CanFail() || !path.hasActed):
+		case r.IsAttempt(n) && (n.CanFail() || !path.hasActed && (isCall(n) || !slices.ContainsFunc(r.Attempts, isCall))):
 			attempts = append(attempts, n)
 			isSure = isSure && (!path.hasActed || !r.StopsOnSomeErrors())
 			return false

@@ -85,7 +85,8 @@ func (r retry) lastWaits() (wasted []*flow.Node) {
 
 // roundsToLimit returns enough rounds to reach the largest number in a limit, within reason.
 func (r retry) roundsToLimit() int {
-	const mostRounds = 4000
+	const mostNodes = 400_000
+	mostRounds := int64(mostNodes / len(r.Round))
 	largest := int64(someAttempts)
 	for _, limit := range r.Limits {
 		for _, n := range flow.Filter(r.Inputs(limit.Args[0], flow.Arithmetic), isOfKind(code.Int)) {

@@ -9,6 +9,7 @@ package rules
 // computed, with Go's wrapping. The rule is silent if a limit or a timeout ends the loop first.
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -31,13 +32,16 @@ const (
 	patience = 365 * 24 * time.Hour
 	// An overflow in the first few waits comes from a hash or from an assumed value, not from growth.
 	firstTellingWait = 5
+	// A value that stays the same for this many rounds has stopped growing.
+	longestStall = 12
 	// A wait has collapsed if it is this many times shorter than the last one before the overflow.
 	collapse = 4
 )
 
 // overflows says when a wait collapses, or returns "".
 func (r retry) overflows(wait *flow.Node) (when string) {
-	if !r.Grows(wait) {
+	growth := retryloop.Growth(r.Graph, wait.Wait.Length)
+	if growth == nil {
 		return ""
 	}
 	type note struct {
@@ -48,33 +52,43 @@ func (r retry) overflows(wait *flow.Node) (when string) {
 	}
 	scenario, assumed := r.Play(growthRounds, manyAttempts)
 	scenario.HasClock = true
-	timeout, ok := r.Timeout()
-	if !ok {
-		timeout = patience
-	}
+	timeout, _ := r.Timeout()
 	inputs := r.Inputs(wait.Wait.Length, flow.Arithmetic)
+	// To keep the walk short, it follows only the series that grows fastest, and only while it grows.
+	longest, firstSeen := map[int]int64{}, map[float64]int{}
 	values.Walk(values.Start(scenario), func(s *values.State, path *note) bool {
-		switch n := s.At; {
-		case s.Round == 0:
-		case when != "" || !r.Has(n) || s.Round > path.waits+2:
-			return false // Only a series in which each round waits is of interest.
-		case n == wait:
-			length := s.Value(wait.Wait.Length)
-			hasShrunk := length.Int < path.lastSound/collapse
-			if path.waits++; length.Knowledge == values.Exact && path.overflowedAt == path.waits && hasShrunk {
-				if when = "after enough failures"; len(assumed) == 0 {
-					when = fmt.Sprintf("at wait %d", path.waits)
-				}
-			}
-			if path.overflowedAt == 0 {
-				path.lastSound = length.Int
-			}
-			return length.Knowledge == values.Exact && !hasShrunk && s.Elapsed < timeout
-		case s.Value(n).HasOverflowed && slices.Contains(inputs, n):
-			path.overflowedAt = path.waits + 1
-			return path.waits >= firstTellingWait
+		n, v := s.At, s.Value(s.At)
+		if s.Round == 0 {
+			return true
 		}
-		return true
+		if v.HasOverflowed && slices.Contains(inputs, n) {
+			path.overflowedAt = path.waits + 1
+		}
+		switch {
+		case when != "" || !r.Has(n) || s.Round > path.waits+2, path.overflowedAt > 0 && path.waits < firstTellingWait:
+			return false
+		case n == growth:
+			firstSeen[v.AsFloat()] = cmp.Or(firstSeen[v.AsFloat()], s.Round)
+			return s.Round < firstSeen[v.AsFloat()]+longestStall
+		case n != wait:
+			return true
+		}
+		length := s.Value(wait.Wait.Length)
+		if path.waits++; length.Knowledge != values.Exact {
+			return false
+		}
+		if length.Int < path.lastSound/collapse {
+			if path.overflowedAt == path.waits && len(assumed) == 0 {
+				when = fmt.Sprintf("at wait %d", path.waits)
+			} else if path.overflowedAt == path.waits {
+				when = "after enough failures"
+			}
+			return false
+		}
+		if path.overflowedAt == 0 {
+			path.lastSound, longest[path.waits] = length.Int, max(longest[path.waits], length.Int)
+		}
+		return (path.overflowedAt > 0 || length.Int == longest[path.waits]) && s.Elapsed < cmp.Or(timeout, patience)
 	})
 	return when
 }
@@ -86,7 +100,7 @@ func judgeDelay(source *retryloop.Source, f *code.Func) []Finding {
 		return nil
 	}
 	g := flow.Build(f)
-	assumed, grows := map[*flow.Node]values.Value{}, false
+	assumed, grows := retryloop.Assumed{}, false
 	for _, end := range flow.Filter(g.Nodes, func(n *flow.Node) bool { return n.Op == code.Return }) {
 		retryloop.AssumeDelay(g, end.Args[0], func(n *flow.Node) bool { return retryloop.IsSetting(g, n) }, assumed)
 		grows = grows || retryloop.Growth(g, end.Args[0]) != nil
@@ -104,13 +118,13 @@ func judgeDelay(source *retryloop.Source, f *code.Func) []Finding {
 }
 
 // collapses reports whether the delay rises, stays at its cap, and then falls, as attempt goes up.
-func collapses(g *flow.Graph, attempt *flow.Node, usual map[*flow.Node]values.Value) bool {
+func collapses(g *flow.Graph, attempt *flow.Node, usual retryloop.Assumed) bool {
 	var delays []int64
 	assumed := maps.Clone(usual)
 	for n := range int64(growthRounds) {
-		assumed[attempt] = values.Int(n + 1)
+		assumed.Set(attempt, values.Int(n+1))
 		longest, hasOverflowed := int64(math.MinInt64), false
-		values.Walk(values.Start(values.Scenario{Graph: g, Rounds: 1, Assume: retryloop.Assuming(assumed)}), func(s *values.State, _ *struct{}) bool {
+		values.Walk(values.Start(values.Scenario{Graph: g, Rounds: 1, Assume: assumed.Value}), func(s *values.State, _ *struct{}) bool {
 			if hasOverflowed = hasOverflowed || s.Value(s.At).HasOverflowed; s.At.Op == code.Return {
 				if delay := s.Value(s.At.Args[0]); delay.Knowledge == values.Exact && (delay.Int > longest || hasOverflowed) {
 					longest = delay.Int

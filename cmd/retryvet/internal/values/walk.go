@@ -18,8 +18,8 @@ const (
 	mostApart = 8
 	// longestRun is how often paths may go round without a fork, as in a loop that computes a delay.
 	longestRun = 100_000
-	// mostSteps is where a walk gives up. It takes a few seconds.
-	mostSteps = 20_000_000
+	// mostSteps is where a walk gives up.
+	mostSteps = 10_000_000
 )
 
 // Walk follows each path from start, and calls visit after each node, start's too. A path ends

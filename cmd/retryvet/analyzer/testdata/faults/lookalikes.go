@@ -269,3 +269,19 @@ func tellsItsCallbackTheCount(ctx context.Context, tries int, op func(int) (bool
 		time.Sleep(time.Second) // want `^cancel-ends-wait: `
 	}
 }
+
+func servesUntilTooManyFailures(ctx context.Context) error {
+	for failures := 0; failures < 3; {
+		if try() != nil {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: ` `^no-wait-after-last: `
+			failures++
+		}
+	}
+	return errBusy
+}
+
+func attemptLooksAtTheContext(ctx context.Context) {
+	for tryUnlessEnded(ctx) != nil {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+}

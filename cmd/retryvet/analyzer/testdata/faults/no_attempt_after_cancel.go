@@ -266,3 +266,25 @@ func attemptMakesNoCallOfItsOwn(ctx context.Context) {
 		}
 	}
 }
+
+func leavesItToAnIteratorOutOfSight(ctx context.Context, rounds func(func() bool)) {
+	for range rounds {
+		if try() == nil {
+			return
+		}
+		_ = pause(ctx, time.Second)
+	}
+}
+
+func onlyReadsBeforeItLooksAgain(ctx context.Context, slots *atomic.Value, produce func(chan int) bool) {
+	for again := true; again; {
+		_ = pause(ctx, time.Second)
+		slot := slots.Load().(chan int)
+		select {
+		case slot <- 1:
+		case <-ctx.Done():
+			return
+		}
+		again = produce(slot)
+	}
+}

@@ -395,3 +395,53 @@ func attemptCanOnlyFailAndIsKept() (err error) {
 	}
 	return err
 }
+
+type dialer struct{ failures int }
+
+func (d *dialer) countsInAFieldAndRecurses() error {
+	if d.failures >= 3 {
+		return errBusy
+	}
+	if try() == nil {
+		return nil
+	}
+	d.failures++
+	time.Sleep(time.Second) // want `^no-wait-after-last: `
+	return d.countsInAFieldAndRecurses()
+}
+
+func gaveUp(what string) error { return errors.New("gave up on " + what) }
+
+func makesItsErrorInAHelper() error {
+	for range 3 {
+		if try() == nil {
+			return nil
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	return gaveUp("the upload")
+}
+
+func mayAskAHookForItsDelay(tries int, hook func(n, tries int) time.Duration) error {
+	for n := range tries {
+		if try() == nil {
+			return nil
+		}
+		delay := time.Second
+		if hook != nil {
+			delay = hook(n, tries)
+		}
+		time.Sleep(delay) // want `^no-wait-after-last: `
+	}
+	return errBusy
+}
+
+func alwaysAsksAHookForItsDelay(tries int, hook func(n, tries int) time.Duration) error {
+	for n := range tries {
+		if try() == nil {
+			return nil
+		}
+		time.Sleep(hook(n, tries))
+	}
+	return errBusy
+}

@@ -274,3 +274,16 @@ func capsInSecondsTooLate(tries func() int64, most int64) (err error) {
 	}
 	return err
 }
+
+// Each way through a round gives another series of waits, and they must not all be played.
+func growsOnSomeFailuresOnly(factor float64, isSlow, isSlower func() bool) {
+	for delay := time.Millisecond; try() != nil; delay = min(delay, time.Hour) {
+		time.Sleep(delay)
+		if isSlow() {
+			delay = time.Duration(float64(delay) * factor)
+		}
+		if isSlower() {
+			delay += delay / 7
+		}
+	}
+}

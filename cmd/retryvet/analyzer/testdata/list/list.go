@@ -44,3 +44,15 @@ func tellsOfRetries(try func(isRetry bool) error) {
 		time.Sleep(time.Second)
 	}
 }
+
+func hasATickerAndATimeout(isReady func() bool) bool {
+	ticker, timeout := time.NewTicker(time.Second), time.After(time.Minute)
+	for !isReady() { // want `limit 1m0s; wait 1s$`
+		select {
+		case <-ticker.C:
+		case <-timeout:
+			return false
+		}
+	}
+	return true
+}

@@ -59,6 +59,15 @@ func dropsAResponse(url string) {
 	}
 }
 
+func pilesUp(list func() ([]string, error)) (all []string, err error) {
+	err = util.Logged(func() error {
+		names, err := list()
+		all = append(all, names...) // want `^attempt-starts-afresh: `
+		return err
+	})
+	return all, err
+}
+
 // These are correct.
 
 func hasADefault(limits util.Limits) error { return util.Again(limits.WithDefault, try) }

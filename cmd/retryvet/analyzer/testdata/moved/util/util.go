@@ -49,3 +49,10 @@ func Again(tries int, op func() error) (err error) {
 func Discard(resp *http.Response) { resp.Body.Close() }
 
 func IsBad(resp *http.Response) bool { return resp.StatusCode >= 500 }
+
+func Logged(op func() error) error {
+	return Again(3, func() error {
+		log.Print("trying")
+		return op()
+	})
+}
