@@ -18,8 +18,28 @@ const (
 	leastShareOfFunction = 0.25
 )
 
-// Instructions charges an operation's instructions to lines.
-func (t *Tree) Instructions(stacks []cpuwork.Stack) Profile {
+// Instructions charges an operation's instructions to lines, and gives each line its
+// median of some rounds. In any one of them, the call during which the heap happened to
+// grow seems costly, and draws more than its share of the allocator's work.
+func (t *Tree) Instructions(rounds []*cpuwork.Work) Profile {
+	byLine := map[Origin][]float64{}
+	for i, work := range rounds {
+		for o, amount := range t.charge(work.Stacks()) {
+			if byLine[o] == nil {
+				byLine[o] = make([]float64, len(rounds))
+			}
+			byLine[o][i] = amount.Instructions
+		}
+	}
+	lines := Profile{}
+	for o, counts := range byLine {
+		slices.Sort(counts)
+		lines[o] = Amount{Instructions: counts[len(counts)/2]}
+	}
+	return lines
+}
+
+func (t *Tree) charge(stacks []cpuwork.Stack) Profile {
 	lines, heaviest := Profile{}, map[Origin]float64{}
 	for _, s := range stacks {
 		o, stack := t.askedBy(s.Frames)

@@ -16,8 +16,8 @@ type benchmark struct {
 	on         both[*leaf] // what is compared; nil where a side has nothing
 	own        *leaf       // in the working tree's own program
 	background both[allocsite.Background]
-	rise       allocsite.Rise      // what a profile is to explain
-	work       both[*cpuwork.Work] // in its last round of instructions
+	rise       allocsite.Rise        // what a profile is to explain
+	work       both[[]*cpuwork.Work] // in its last few rounds of instructions
 }
 
 func (b *benchmark) counts() both[*gate.Counts] { return both[*gate.Counts]{b.Old, b.New} }

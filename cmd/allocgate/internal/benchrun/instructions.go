@@ -111,7 +111,8 @@ func (p *pair) countTogether(ctx context.Context, r round) error {
 	}
 	for _, b := range r.benchmarks {
 		old, current := work[base][b.on[base].id], work[head][b.on[head].id]
-		b.work = both[*cpuwork.Work]{old, current}
+		forgotten := max(len(b.work[head])+1-roundsOfLines, 0)
+		b.work = both[[]*cpuwork.Work]{append(b.work[base][forgotten:], old), append(b.work[head][forgotten:], current)}
 		b.Instructions.Rounds = append(b.Instructions.Rounds, gate.Round{
 			Old: old.Total(), New: current.Total(), Moved: cpuwork.Moved(old, current), InMaps: current.InMaps() - old.InMaps(),
 		})
@@ -119,11 +120,14 @@ func (p *pair) countTogether(ctx context.Context, r round) error {
 	return nil
 }
 
-// nameWork finds the lines behind each rise in instructions, from its last round.
+// So many rounds are kept, to name lines.
+const roundsOfLines = 3
+
+// nameWork finds the lines behind each rise in instructions, from its last rounds.
 func (p *pair) nameWork() {
 	for _, b := range p.benchmarks {
 		if gate.InstructionsRose(&b.Counted, p.Policy) {
-			lines := func(side int) allocsite.Profile { return b.on[side].sources.Instructions(b.work[side].Stacks()) }
+			lines := func(side int) allocsite.Profile { return b.on[side].sources.Instructions(b.work[side]) }
 			b.Instructions.Sites = allocsite.CompareInstructions(lines(base), lines(head))
 		}
 	}
@@ -133,8 +137,8 @@ func (p *pair) nameWork() {
 func (r *runner) workChanges() (changes []cpuwork.Change) {
 	for _, p := range r.pairs {
 		for _, b := range p.benchmarks {
-			if b.work[head] != nil {
-				changes = append(changes, cpuwork.Change{Benchmark: b.Package + "." + b.Name, Old: b.work[base], New: b.work[head]})
+			if last := len(b.work[head]) - 1; last >= 0 {
+				changes = append(changes, cpuwork.Change{Benchmark: b.Package + "." + b.Name, Old: b.work[base][last], New: b.work[head][last]})
 			}
 		}
 	}

@@ -62,6 +62,8 @@ type function struct {
 	Frame
 	own     map[callgrind.Address]float64 // its own instructions
 	callers map[callgrind.Address]float64 // by the calling instruction: all that ran in those calls
+
+	recursive bool // It is known once Stacks has been called.
 }
 
 // New returns the work in counts, divided among a number of operations.
@@ -72,7 +74,7 @@ func New(counts callgrind.Counts, operations int, code Code) *Work {
 		f := w.functions[i.Entry]
 		if f == nil {
 			frames := code.at(i.Entry).Frames
-			f = &function{frames[len(frames)-1], map[callgrind.Address]float64{}, map[callgrind.Address]float64{}}
+			f = &function{Frame: frames[len(frames)-1], own: map[callgrind.Address]float64{}, callers: map[callgrind.Address]float64{}}
 			w.functions[i.Entry] = f
 		}
 		if n != 0 && !i.NoOp && !inTesting(f.Frame) {

@@ -2,6 +2,7 @@ package cpuwork
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -82,5 +83,20 @@ func TestWorkIsSharedAmongCallersAndLeavesARecursion(t *testing.T) {
 	}
 	if !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// The benchmark enters one recursion by both of its functions, at a cost of 100 each.
+func TestEachWayIntoARecursionGetsWhatItCost(t *testing.T) {
+	w := New(callgrind.Counts{
+		Executed: executed{benchmark: 1, parse: 200, value: 0},
+		Calls: map[callgrind.Call]int64{
+			{From: benchmark + 1, To: parse}: 100, {From: benchmark + 1, To: value}: 100,
+			{From: value + 1, To: parse}: 400, {From: parse + 1, To: value}: 300,
+		},
+	}, 1, program())
+	direct := slices.IndexFunc(w.Stacks(), func(s Stack) bool { return len(s.Frames) == 2 })
+	if direct < 0 || w.Stacks()[direct].Instructions != 100 {
+		t.Errorf("want 100 for the direct call, in %v", w.Stacks())
 	}
 }

@@ -32,6 +32,9 @@ const leastShare = 0.0001
 // Stacks divides the total among stacks. The stacks are without package testing.
 func (w *Work) Stacks() (stacks []Stack) {
 	least := leastShare * w.Total()
+	for _, f := range w.functions {
+		f.recursive = w.leadsTo(f, f, map[*function]bool{})
+	}
 	for _, entry := range slices.Sorted(maps.Keys(w.functions)) {
 		f := w.functions[entry]
 		lines := w.lines(f)
@@ -74,19 +77,23 @@ type way struct {
 // a recursion, whose work so goes to the call that began it.
 func (w *Work) waysTo(chain []*function, share, least float64) (ways []way) {
 	f := chain[len(chain)-1]
-	callers := slices.DeleteFunc(w.countedCallers(f), func(from callgrind.Address) bool {
-		return f.callers[from] <= 0 || !w.reachedAvoiding(w.functionAt(from), chain)
-	})
-	if len(callers) == 0 {
+	var callers []callgrind.Address
+	var all, passedOn float64
+	cost := map[callgrind.Address]float64{}
+	for _, from := range w.countedCallers(f) {
+		if cost[from] = f.callers[from]; f.recursive {
+			cost[from] *= w.shareFromOutside(w.functionAt(from), chain)
+		}
+		if cost[from] > 0 {
+			callers, all = append(callers, from), all+cost[from]
+		}
+	}
+	if callers == nil {
 		return []way{{share: share}}
 	}
-	slices.SortStableFunc(callers, func(a, b callgrind.Address) int { return cmp.Compare(f.callers[a], f.callers[b]) })
-	var all, passedOn float64
-	for _, from := range callers {
-		all += f.callers[from]
-	}
+	slices.SortStableFunc(callers, func(a, b callgrind.Address) int { return cmp.Compare(cost[a], cost[b]) })
 	for i, from := range callers {
-		part := share * f.callers[from] / all
+		part := share * cost[from] / all
 		if i == len(callers)-1 {
 			part += passedOn
 		} else if part < least {
@@ -100,21 +107,44 @@ func (w *Work) waysTo(chain []*function, share, least float64) (ways []way) {
 	return ways
 }
 
-// reachedAvoiding reports whether there is a way to f, from a function that nothing
-// counted calls, that does not pass through the chain.
-func (w *Work) reachedAvoiding(f *function, chain []*function) bool {
-	seen := map[*function]bool{}
-	for _, onChain := range chain {
-		seen[onChain] = true
-	}
-	var reached func(f *function) bool
-	reached = func(f *function) bool {
-		if seen[f] {
-			return false
+// leadsTo reports whether one function calls another, directly or not.
+func (w *Work) leadsTo(outer, inner *function, seen map[*function]bool) bool {
+	seen[inner] = true
+	for from := range inner.callers {
+		if caller := w.functionAt(from); caller == outer || caller != nil && !seen[caller] && w.leadsTo(outer, caller, seen) {
+			return true
 		}
-		seen[f] = true
-		callers := w.countedCallers(f)
-		return len(callers) == 0 || slices.ContainsFunc(callers, func(from callgrind.Address) bool { return reached(w.functionAt(from)) })
 	}
-	return reached(f)
+	return false
+}
+
+// shareFromOutside returns how much of f's cost was not asked for by the chain itself.
+// The rest is already in the cost of the calls that began the recursion.
+func (w *Work) shareFromOutside(f *function, chain []*function) float64 {
+	shares, visited := map[*function]float64{}, map[*function]bool{}
+	for _, onChain := range chain {
+		shares[onChain], visited[onChain] = 0, true
+	}
+	var visit func(f *function)
+	visit = func(f *function) {
+		if visited[f] {
+			return
+		}
+		if visited[f] = true; !f.recursive {
+			shares[f] = 1
+			return
+		}
+		var outside, all float64
+		for _, from := range w.countedCallers(f) {
+			visit(w.functionAt(from))
+			if share, known := shares[w.functionAt(from)]; known { // Otherwise it is of another recursion.
+				outside, all = outside+share*f.callers[from], all+f.callers[from]
+			}
+		}
+		if all > 0 {
+			shares[f] = outside / all
+		}
+	}
+	visit(f)
+	return shares[f]
 }
