@@ -33,3 +33,16 @@ jobs:
       - name: Put the report in the job summary
         if: ${{ !cancelled() }}
         run: cat results/latest/race.md >> "$GITHUB_STEP_SUMMARY"
+
+  # allocgate overlays package testing, which differs from release to release.
+  releases:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    env:
+      ALLOCGATE_TEST_TOOLCHAINS: go1.21.13 go1.24.0 go1.27.3
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-go@v7
+        with:
+          go-version: "1.26"
+      - run: go test -run OtherGoReleases ./cmd/allocgate

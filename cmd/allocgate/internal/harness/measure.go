@@ -74,7 +74,7 @@ func (m *gateMeasurement) begin() bool {
 	default:
 		return false
 	}
-	m.n = max(m.run.Lead+m.run.N, 1)
+	m.n = gateMax(m.run.Lead+m.run.N, 1)
 	if m.looped && m.run.N > 0 {
 		m.n = m.run.N
 	} else if m.looped {
@@ -150,7 +150,7 @@ func (m *gateMeasurement) paceIsKnown() bool {
 	first, last := m.events[0], m.events[len(m.events)-1]
 	long := GatePace(m.events)*time.Duration(last.N) > 2*time.Millisecond || last.Wall > 200*time.Millisecond
 	setUpLeftOut := m.looped || gate.resets > 1 // Package testing resets the timer once.
-	return long && (setUpLeftOut || last.Wall > min(2*first.Wall, 2*time.Second))
+	return long && (setUpLeftOut || last.Wall > gateMin(2*first.Wall, 2*time.Second))
 }
 
 // standStill records what other goroutines allocate while the benchmark waits.

@@ -115,5 +115,16 @@ type GateFrame struct {
 // busy machine only add time, so it takes the quicker of the last two.
 func GatePace(runs []GateEvent) time.Duration {
 	perOp := func(e GateEvent) time.Duration { return e.Wall / time.Duration(e.N) }
-	return min(perOp(runs[len(runs)-1]), perOp(runs[max(len(runs)-2, 0)]))
+	return gateMin(perOp(runs[len(runs)-1]), perOp(runs[gateMax(len(runs)-2, 0)]))
 }
+
+// In Go 1.21, package testing hides min and max with its own, which take only int64.
+
+func gateMin[T ~int | ~int64](a, b T) T {
+	if a < b {
+		return a
+	}
+	return b
+}
+
+func gateMax[T ~int | ~int64](a, b T) T { return a + b - gateMin(a, b) }
