@@ -51,6 +51,9 @@ func (b *benchmark) stepsFor(next gate.Step) []harness.GateStep {
 		// What a run allocates only as it warms up is in the short run too, and cancels out.
 		lead := max(next.N/8, 1)
 		step.Runs = runs{{Lead: lead, Profile: b.Background}, {Lead: lead, N: next.N, Profile: b.Background}}
+		if next.NoSetUp {
+			step.Runs = runs{{N: next.N}}
+		}
 		if lead > 1 { // And what the process allocates as it warms up is in neither.
 			step.Runs = slices.Insert(step.Runs, 0, harness.GateRun{Lead: lead, Discard: true})
 		}

@@ -65,6 +65,10 @@ func (m model) take(step Step, side *Counts, background bool) {
 	} else {
 		for range step.Times {
 			run, lead := m.process(step, background), max(step.N/8, 1)
+			if step.NoSetUp {
+				s.Long = append(s.Long, run(step.N))
+				continue
+			}
 			s.Short, s.Long = append(s.Short, run(lead)), append(s.Long, run(lead+step.N))
 		}
 	}
@@ -205,6 +209,15 @@ func TestStatedResolutionIsTrue(t *testing.T) {
 		}
 		if wrong > 0 {
 			t.Errorf("%s: %d of 200 runs passed a rise that they claimed to resolve", name, wrong)
+		}
+	}
+}
+
+func TestRoundsOfASlowOperationSubtractOnlyASetUpThatIsThere(t *testing.T) {
+	for setUp, shortRuns := range map[float64]int{0: 0, 7: fewestRounds} {
+		c := gather(t, model{perOp: 5, pace: time.Second}, model{perOp: 50, setUp: setUp}, Policy{})
+		if rounds := c.New.Samples[Confirm]; len(rounds.Short) != shortRuns || rounds.PerOp().Allocs != 50 {
+			t.Errorf("with a set-up of %v: %+v", setUp, rounds)
 		}
 	}
 }

@@ -29,6 +29,7 @@ type Step struct {
 	Times   int           // samples
 	Natural bool          // the collector is left alone
 	Pause   time.Duration // for Still
+	NoSetUp bool          // rounds need no short run to subtract
 }
 
 // Effort is how long the user wants samples to be.
@@ -177,5 +178,16 @@ func (l look) settled() bool {
 }
 
 func (l look) rounds(n int) Step {
-	return Step{Stage: l.confirming, N: n, Times: batch, Natural: !l.isNear()}
+	// For a slow operation, the short run and the lead would be half of a round's work.
+	noSetUp := n <= lengthening && !l.Background && l.Old.lacksSetUp() && l.New.lacksSetUp()
+	return Step{Stage: l.confirming, N: n, Times: batch, Natural: !l.isNear(), NoSetUp: noSetUp}
+}
+
+// lacksSetUp says that a run of one operation counted just what each further one adds.
+func (c *Counts) lacksSetUp() bool {
+	s := c.Samples[Count]
+	each := s.PerOp()
+	return slices.ContainsFunc(s.Short, func(r Run) bool {
+		return r.Total.Allocs == each.Allocs && math.Abs(r.Total.Bytes-each.Bytes) <= each.Bytes/1000
+	})
 }
