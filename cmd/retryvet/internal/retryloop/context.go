@@ -18,6 +18,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/retrylab/retrylab/cmd/retryvet/internal/code"
+	"github.com/retrylab/retrylab/cmd/retryvet/internal/flow"
 )
 
 // origin says where a context comes from. Where a variable has several, the later one here wins.
@@ -60,6 +61,24 @@ func (r *Retry) ContextAt(site inspector.Cursor) string {
 				return name
 			} else if kind == code.Request && v.Kind() == types.ParamVar {
 				return name + ".Context()"
+			}
+		}
+	}
+	return r.fieldThatAHelperAsks(site)
+}
+
+// fieldThatAHelperAsks spells c.ctx if the retry calls a method such as c.isCancelled(), which asks that field.
+func (r *Retry) fieldThatAHelperAsks(site inspector.Cursor) string {
+	for _, ask := range flow.Filter(r.Round, func(n *flow.Node) bool { return n.AsksContext() && n.Frame.Kind == flow.Helper }) {
+		path, n := "", ask.Args[0].Origin()
+		for ; n.Op == code.Load || n.Op == code.Field; n = n.Args[0].Origin() {
+			if n.Op == code.Field {
+				path = "." + n.Name + path
+			}
+		}
+		if n.Op == code.Param && path != "" {
+			if found, err := types.Eval(r.Pass.Fset, r.Pass.Pkg, site.Node().Pos(), n.Name+path); err == nil && code.KindOf(found.Type) == code.Context {
+				return n.Name + path
 			}
 		}
 	}

@@ -89,11 +89,15 @@ func (r retry) isShort(wait *flow.Node) bool {
 // isFallback recognises a sleep that is kept for when there is no context, or none that can end.
 func (r retry) isFallback(wait *flow.Node) bool {
 	isNilTest := func(n *flow.Node) bool {
-		return n.IsComparison() && n.Args[1].IsZero() && (n.Args[0].Kind == code.Context || r.DoneOf(n.Args[0]) != nil)
+		return testsForNoContext(n) || n.IsComparison() && n.Args[1].IsZero() && r.DoneOf(n.Args[0]) != nil
 	}
 	isHeard := func(other *flow.Node) bool { return r.contextOf(other) != nil }
 	return r.contextOf(wait) == nil && (r.IsUnderNilContextTest(r.TextOf(wait)) ||
 		slices.ContainsFunc(r.Nodes, isNilTest) && slices.ContainsFunc(r.Waits, isHeard))
+}
+
+func testsForNoContext(n *flow.Node) bool {
+	return n.IsComparison() && n.Args[1].IsZero() && n.Args[0].Kind == code.Context
 }
 
 // contextOf returns a context that ends the wait, or nil. Of several, it prefers one that can end.

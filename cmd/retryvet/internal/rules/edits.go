@@ -88,7 +88,8 @@ func (r retry) returnOnCancel(n *flow.Node, ctx string) string {
 	case *ast.FuncLit:
 		signature = r.Pass.TypesInfo.TypeOf(function).(*types.Signature)
 	}
-	if signature == nil || r.isBorrowed() || r.owesTidying(n, signature.Results().Len() == 0) {
+	mayBeNil := slices.ContainsFunc(r.Nodes, testsForNoContext) && !slices.ContainsFunc(r.Nodes, func(n *flow.Node) bool { return n.Detaches() })
+	if signature == nil || mayBeNil || r.isBorrowed() || r.owesTidying(n, signature.Results().Len() == 0) {
 		return ""
 	}
 	var results []string

@@ -221,3 +221,22 @@ func setsAField(ctx context.Context, isDone *bool) {
 		time.Sleep(time.Second) // want `^cancel-ends-wait: `
 	}
 }
+
+type runner struct{ ctx context.Context }
+
+func (r *runner) cancelled() error {
+	if r.ctx == nil {
+		return nil
+	}
+	return r.ctx.Err()
+}
+
+func (r *runner) mayHaveNoContext() error {
+	for try() != nil {
+		if err := r.cancelled(); err != nil {
+			return err
+		}
+		time.Sleep(time.Second) // want `^cancel-ends-wait: time.Sleep goes on after r.ctx has ended`
+	}
+	return nil
+}
