@@ -156,7 +156,7 @@ func (r *Retry) RetriesAnyError(attempt *flow.Node, avoid func(s *values.State, 
 		case !path.hasTried:
 		case answer == Matched || r.LooksIntoError(s) || avoid(s, path.hasFailed):
 			*path = note{}
-		case answer == Failed && source == attempt, findsServerBusy(s) && slices.Contains(attempt.Results, code.Response):
+		case answer == Failed && source == attempt, FindsServerBusy(s) && slices.Contains(attempt.Results, code.Response):
 			path.hasFailed = true
 		case s.At.IsRecursion:
 			path.again = s.At
@@ -174,13 +174,17 @@ func (r *Retry) Calls() []*flow.Node {
 // LooksIntoError recognises a test of an error's text or code, which may single out one that is sure to pass.
 func (r *Retry) LooksIntoError(s *values.State) bool {
 	answer, _ := AnswerAt(s)
-	return answer == NoAnswer && IsOpenChoice(s) && slices.ContainsFunc(r.Inputs(s.At.Args[0].Args[0], flow.Arithmetic), func(n *flow.Node) bool {
-		return n.Kind == code.Error && n.Op != code.Const && !n.AsksContext()
+	if answer != NoAnswer || !IsOpenChoice(s) || s.Tested.Of != nil && s.Tested.Of.AsksContext() {
+		return false
+	}
+	cannotFail := func(n *flow.Node) bool { return !n.CanFail() && n.Op != code.Select }
+	return slices.ContainsFunc(r.Inputs(s.At.Args[0].Args[0], cannotFail), func(n *flow.Node) bool {
+		return n.Kind == code.Error && n.Op != code.Const
 	})
 }
 
-// findsServerBusy reports whether a path has just learnt that an HTTP status is 429, or 500 or more.
-func findsServerBusy(s *values.State) bool {
+// FindsServerBusy reports whether a path has just learnt that an HTTP status is 429, or 500 or more.
+func FindsServerBusy(s *values.State) bool {
 	test := s.Tested.Of
 	if !IsOpenChoice(s) || test == nil || !test.IsComparison() || test.Args[0].Var == nil || test.Args[0].Var.Name != "StatusCode" {
 		return false

@@ -80,6 +80,9 @@ func (s *Source) At(n *flow.Node) inspector.Cursor {
 
 // TextOf returns the call, the statement or the expression that a finding about n points to.
 func (r *Retry) TextOf(n *flow.Node) inspector.Cursor {
+	if literal, ok := r.Code.Syntax[n.Func].(*ast.FuncLit); ok && n.Op == code.Closure {
+		return r.CursorOf(literal)
+	}
 	if !n.Site().Pos.IsValid() || r.Form == Iterator && n.Site() == r.Head.Site() {
 		return r.Syntax
 	}

@@ -49,7 +49,7 @@ func cancelEndsWait(r retry) (findings []Finding) {
 		case given != nil && r.isBackground(given):
 			finding = r.findingAt(wait, "%s goes on after %s has ended; give it %[2]s", r.nameOf(wait), ctx)
 			finding.Fix = r.replaceBackground(r.TextOf(given.Origin()), ctx)
-		case given != nil || !wait.Wait.IsDeaf && r.mayHearOfCancel(wait, ctx):
+		case !wait.Wait.IsDeaf && r.mayHearOfCancel(wait, ctx):
 			continue
 		case r.isBorrowed() && wait.Site() == r.Head.Site():
 			if r.helperHasContext(site) {
@@ -121,11 +121,21 @@ func (r retry) mayHearOfCancel(wait *flow.Node, ctx string) bool {
 		return true // An object's stop channel is usually closed together with its context.
 	}
 	return slices.ContainsFunc(wait.Args, func(channel *flow.Node) bool {
+		if other := r.DoneOf(channel); other != nil && r.isObjectsOwn(other) {
+			return false
+		}
 		return channel.Kind != code.Timer && slices.ContainsFunc(r.Inputs(channel, flow.Everything), func(n *flow.Node) bool {
 			isMadeHere := n.Op == code.Unknown && n.Name == "make" // A goroutine that has the context may send on it.
 			return n.Kind == code.Context || n.Kind == code.Request || isMadeHere
 		})
 	})
+}
+
+// isObjectsOwn recognises a context in a field of a parameter, where a caller from outside brings another.
+func (r retry) isObjectsOwn(ctx *flow.Node) bool {
+	v, f := ctx.Origin().Var, r.Entry.Frame.Func
+	isStore := func(n *flow.Node) bool { return n.Op == code.Store }
+	return v != nil && v.Root.Op == code.Param && !slices.ContainsFunc(v.Writers, isStore) && slices.Contains(f.Params, code.Context) && r.isCalledFromOutside(f)
 }
 
 // helperHasContext reports whether a retry helper is given a context. If it then ignores it, the fault is its own.

@@ -47,7 +47,9 @@ func limitHolds(r retry) []Finding {
 
 // callThatDoesNotCount finds one recursive call that passes the count on unchanged, where others count.
 func (r retry) callThatDoesNotCount() []Finding {
-	counts := func(s *values.State, _ bool) bool { return slices.Contains(r.Counts, s.At) || r.mayBeLimit(s) }
+	counts := func(s *values.State, _ bool) bool {
+		return slices.Contains(r.Counts, s.At) || r.mayBeLimit(s) || retryloop.FindsServerBusy(s) // A 429 is often spared on purpose.
+	}
 	for _, attempt := range r.Calls() {
 		if _, again := r.RetriesAnyError(attempt, counts); again != nil && r.Form == retryloop.Recursion {
 			return []Finding{r.findingAt(again, "this call passes the count on unchanged, so one error can be retried for ever; count this attempt too")}
@@ -71,24 +73,30 @@ func (r retry) faultOfCount(n *flow.Node) string {
 	return ""
 }
 
-var countName = regexp.MustCompile(`(?i)attempt|tries|retry|left|remaining|fail`)
+// Where no round changes or tests a number, only its name shows what it is for.
+var (
+	countName = regexp.MustCompile(`(?i)attempt|tries|retry|left|remaining|fail|budget|^(n|i|count)$`)
+	limitName = regexp.MustCompile(`(?i)max|limit|tries|attempts`)
+)
 
-// isNeverTested reports whether a count goes nowhere but into messages, though it is plainly meant for a limit:
-// it counts down, or it is shown beside one, or the function is given one that it does not use.
+// isNeverTested reports whether a count goes nowhere but into messages and delays, though it is plainly meant for a limit:
+// it counts down, or serves nothing at all, or is shown beside a limit, or the function is given one that it does not use.
 func (r retry) isNeverTested(count *flow.Node) bool {
-	isLimit := func(n *flow.Node) bool {
-		n = n.Origin()
-		return retryloop.IsSetting(r.Graph, n) && n.Kind == code.Int && countName.MatchString(nameOf(n)) && !r.IsCounted(n)
+	name := nameOf(retryloop.Stepped(count))
+	isLimit := func(e ast.Expr) bool {
+		text := types.ExprString(e)
+		return code.KindOf(r.Pass.TypesInfo.TypeOf(e)) == code.Int && limitName.MatchString(strings.ReplaceAll(text, name, ""))
 	}
 	isForLimit := count.Token == token.SUB || slices.ContainsFunc(r.Nodes, func(n *flow.Node) bool {
-		return n.Op == code.Param && len(r.Uses(n)) == 0 && isLimit(n)
-	})
+		return n.Op == code.Param && n.Kind == code.Int && len(r.Uses(n)) == 0 && limitName.MatchString(n.Name)
+	}) || countName.MatchString(name) && slices.Equal(r.Uses(count), []*flow.Node{count})
 	isUsed := false
 	flow.Reach([]*flow.Node{count}, func(n *flow.Node) (derived []*flow.Node) {
 		for _, use := range r.Uses(n) {
 			switch {
 			case use.Op == code.Call && use.Purpose == code.Message:
-				isForLimit = isForLimit || slices.ContainsFunc(use.Args, isLimit)
+				message, ok := r.At(use).Node().(*ast.CallExpr)
+				isForLimit = isForLimit || ok && name != "" && slices.ContainsFunc(message.Args, isLimit)
 			case use.Op == code.Binary && !use.IsComparison():
 				derived = append(derived, use)
 			case use.Wait == nil:
@@ -131,9 +139,9 @@ func (r retry) startsAnew(step *flow.Node) bool {
 		slices.ContainsFunc(r.Uses(step), func(test *flow.Node) bool { return r.decidesEnd(test) && !r.IsFetched(test) })
 }
 
-// isInvariant recognises a constant, and a setting that the graph never writes to.
+// isInvariant recognises a constant, and a setting that no round writes to.
 func (r retry) isInvariant(n *flow.Node) bool {
-	return n.Op == code.Const || n.Op == code.Param || n.Op == code.Load && n.Var != nil && len(n.Var.Writers) == 0
+	return n.Op == code.Const || n.Op == code.Param || n.Op == code.Load && n.Var != nil && !slices.ContainsFunc(n.Var.Writers, r.Has)
 }
 
 func (r retry) decidesEnd(test *flow.Node) bool {

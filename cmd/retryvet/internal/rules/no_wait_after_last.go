@@ -68,7 +68,7 @@ func (r retry) lastWaits() (wasted []*flow.Node) {
 			}
 			return false
 		case path.wait != nil && s.Round > path.waitedIn && retryloop.IsOpenChoice(s) && all(n.Args[0].Next, r.Has):
-			return false // It may be passing the attempt by, as a range over no servers does.
+			path.wait = nil // It may be passing the attempt by, as a range over no servers does.
 		case r.IsAttempt(n):
 			*path = note{hasTried: true}
 		case slices.Contains(r.Waits, n) && path.hasTried:

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/inspector"
@@ -91,6 +92,18 @@ func (r retry) calleeAt(n *flow.Node) string {
 		return types.ExprString(call.Fun)
 	}
 	return ""
+}
+
+// isCalledFromOutside reports whether the package shows nothing of what f's callers give it.
+func (r retry) isCalledFromOutside(f *code.Func) bool {
+	decl, ok := r.Code.Syntax[f].(*ast.FuncDecl)
+	return ok && (decl.Name.IsExported() || len(r.callersOf(f)) == 0)
+}
+
+func (r retry) callersOf(f *code.Func) []*code.Func {
+	return slices.DeleteFunc(slices.Clone(r.Code.Funcs), func(caller *code.Func) bool {
+		return caller == f || !caller.Has(func(s *code.Step) bool { return s.Func == f })
+	})
 }
 
 func is[T ast.Node](n ast.Node) bool {

@@ -11,7 +11,6 @@ package rules
 // rewind, so the rule is silent if the function does anything else with the body, or hands it to one that may.
 
 import (
-	"go/ast"
 	"slices"
 
 	"github.com/retrylab/retrylab/cmd/retryvet/internal/code"
@@ -106,13 +105,8 @@ func (r retry) isSpent(value *flow.Node) bool {
 
 // mayBeGivenBody reports whether a request parameter can come from outside the package, or from a caller that gives it a body.
 func (r retry) mayBeGivenBody(param *flow.Node) bool {
-	f := param.Frame.Func
-	if decl, ok := r.Code.Syntax[f].(*ast.FuncDecl); ok && decl.Name.IsExported() {
-		return true
-	}
-	return slices.ContainsFunc(r.Code.Funcs, func(caller *code.Func) bool {
-		return caller.Has(func(s *code.Step) bool { return s.Op == code.Call && s.Func == f }) &&
-			caller.Has(func(s *code.Step) bool { return s.MakesRequest() && !caller.Origin(s.In[len(s.In)-1]).IsZero() })
+	return r.isCalledFromOutside(param.Frame.Func) || slices.ContainsFunc(r.callersOf(param.Frame.Func), func(caller *code.Func) bool {
+		return caller.Has(func(s *code.Step) bool { return s.MakesRequest() && !caller.Origin(s.In[len(s.In)-1]).IsZero() })
 	})
 }
 

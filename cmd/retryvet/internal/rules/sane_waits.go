@@ -101,9 +101,10 @@ func (r retry) spins() *flow.Node {
 	return nil
 }
 
-// isGivenNews reports whether a call is given what another has just brought, so that it may not be the same call again.
+// isGivenNews reports whether a call comes after another or is given what one has brought, so that it may not be the same call again.
 func (r retry) isGivenNews(call *flow.Node) bool {
-	return slices.ContainsFunc(r.Inputs(call, flow.Everything), func(n *flow.Node) bool {
+	isAnother := func(n *flow.Node) bool { return n != call && r.IsAttempt(n) && n.CanFail() && !n.IsStandard() }
+	return !r.CanAvoid(r.Head, call, isAnother) || slices.ContainsFunc(r.Inputs(call, flow.Everything), func(n *flow.Node) bool {
 		return n != call && r.Has(n) && (n.IsOperation() && !n.IsStandard() || n.Op == code.Element || n.Op == code.Select)
 	})
 }

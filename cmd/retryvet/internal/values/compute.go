@@ -172,6 +172,8 @@ func call(n *flow.Node, args []Value) Value {
 	switch {
 	case n.MakesError() && !n.IsOperation(), n.Calls("errors.Join") && slices.ContainsFunc(args, Value.IsSet):
 		return Set
+	case n.Calls("errors.Join") && n.IsSpread && args[0].IsZero():
+		return Int(0)
 	case n.Calls("errors.Is", "errors.As") && err >= 0:
 		return ask(args[err], Matches)
 	case err >= 0 && n.Kind == code.Bool:

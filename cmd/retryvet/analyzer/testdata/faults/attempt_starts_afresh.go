@@ -175,3 +175,36 @@ func isCalledForEachItem(items []string) (states []string, err error) {
 	})
 	return states, err
 }
+
+func chainsWhatItHasCancelled(ctx context.Context) (err error) {
+	for range 3 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx) // want `^attempt-starts-afresh: this context is derived`
+		err = tryWith(ctx)
+		if cancel(); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+func buildsItsBatchAgain(items []string, commit func([]string) error) error {
+	var batch []string
+	return upTo(3, func() error {
+		for _, item := range items {
+			batch = append(batch, item+"!") // want `^attempt-starts-afresh: .* left in batch;`
+		}
+		return commit(batch)
+	})
+}
+
+func pilesUpInAVisitor(list func(visit func(string)) error) (first, second []string) {
+	_ = upTo(3, func() error {
+		return list(func(name string) { first = append(first, name) }) // want `^attempt-starts-afresh: .* left in first;`
+	})
+	_ = upTo(3, func() error {
+		second = nil
+		return list(func(name string) { second = append(second, name) })
+	})
+	return first, second
+}

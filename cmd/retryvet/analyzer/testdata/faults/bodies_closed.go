@@ -162,3 +162,19 @@ func callSettings(url, method string) error {
 	}
 	return fetchSettings(url)
 }
+
+func checked(resp *http.Response, err error) error {
+	if err == nil && resp.StatusCode >= 400 {
+		return fmt.Errorf("status %d", resp.StatusCode)
+	}
+	return err
+}
+
+func retriesAnErrorThatItKnowsByItsText(url string, isBusy func(string) bool) error {
+	for {
+		if err := checked(client.Get(url)); err == nil || !isBusy(err.Error()) {
+			return err
+		}
+		time.Sleep(time.Second)
+	}
+}

@@ -413,3 +413,25 @@ func pollsWithATimeoutAlone(ctx context.Context) error {
 		}
 	}
 }
+
+func (w *worker) SelectsOnItsOwnContextAlone(ctx context.Context) {
+	for tryWith(ctx) != nil {
+		select { // want `^cancel-ends-wait: this select goes on after ctx has ended`
+		case <-w.ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func (w *worker) start() { w.isGivenItsOwnContext(w.ctx) }
+
+func (w *worker) isGivenItsOwnContext(ctx context.Context) {
+	for tryWith(ctx) != nil {
+		select {
+		case <-w.ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+	}
+}

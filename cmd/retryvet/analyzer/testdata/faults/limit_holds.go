@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"context"
 	"errors"
 	"log"
 	"time"
@@ -227,4 +228,41 @@ func startsAgainByRecursion(attempt int) error {
 	}
 	time.Sleep(time.Second)
 	return startsAgainByRecursion(0)
+}
+
+func passesTheCountOnAfterAPause(ctx context.Context, retries int) error {
+	if err := tryWith(ctx); err == nil || retries <= 0 { // want `^limit-holds: the count in this test never changes`
+		return err
+	}
+	if err := pause(ctx, time.Second); err != nil {
+		return err
+	}
+	return passesTheCountOnAfterAPause(ctx, retries)
+}
+
+func countsForNothing() {
+	for tries := 0; try() != nil; tries++ { // want `^limit-holds: this count is never tested`
+		time.Sleep(time.Second)
+	}
+}
+
+func showsItsRetriesAlone() {
+	for retries := 0; try() != nil; retries++ {
+		log.Printf("%d retries so far", retries+1)
+		time.Sleep(time.Second)
+	}
+}
+
+func sparesARateLimit(url string, left int) error {
+	resp, err := client.Get(url)
+	if err != nil {
+		return err
+	}
+	if resp.Body.Close(); resp.StatusCode == 429 {
+		time.Sleep(time.Second)
+		return sparesARateLimit(url, left)
+	} else if resp.StatusCode == 502 && left > 0 {
+		return sparesARateLimit(url, left-1)
+	}
+	return nil
 }

@@ -211,3 +211,11 @@ func mendsEachItem(ctx context.Context, mend func(context.Context, string) error
 		}
 	}
 }
+
+func handlesEachMessage(ctx context.Context, next func() (string, error), handle func(context.Context, *pageRequest) error) {
+	for {
+		if text, _ := next(); text != "" && handle(ctx, &pageRequest{token: text}) != nil {
+			log.Print("dropped")
+		}
+	}
+}

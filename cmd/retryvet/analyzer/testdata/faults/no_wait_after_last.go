@@ -445,3 +445,16 @@ func alwaysAsksAHookForItsDelay(tries int, hook func(n, tries int) time.Duration
 	}
 	return errBusy
 }
+
+func tidiesUpBeforeEachAttempt(isDirty func() bool, tidy func()) error {
+	for range 3 {
+		if isDirty() {
+			tidy()
+		}
+		if try() == nil {
+			return nil
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	return errBusy
+}

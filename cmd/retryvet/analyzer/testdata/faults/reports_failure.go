@@ -92,3 +92,15 @@ func (s *Settings) triesOnceAfterwards() error {
 	}
 	return try()
 }
+
+func (s *Settings) joinsNoErrors() error {
+	var errs []error
+	for range s.Tries { // want `^reports-failure: `
+		err := try()
+		if err == nil {
+			return nil
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}
