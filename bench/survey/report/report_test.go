@@ -106,8 +106,11 @@ func TestTooFewRoundsGiveNoRatio(t *testing.T) {
 }
 
 func TestAccuracyIsSummedOverRepositories(t *testing.T) {
-	a := accuracy{Repositories: []vetted{{1, 2, 3, 4, 5}, {10, 20, 30, 40, 50}}}
-	if got, want := a.Total(), (vetted{11, 22, 33, 44, 55}); got != want {
+	a := accuracy{Unseen: []vetted{{[]labelled{{"b", true}, {"a", false}}}, {}, {[]labelled{{"b", true}}}}}
+	if got, want := a.ByRule(), []precision{{"a", 0, 1}, {"b", 2, 2}}; !slices.Equal(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	if got, want := a.Total(), (precision{"", 2, 3}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
