@@ -26,6 +26,8 @@ type Package struct {
 	funcs    map[*ssa.Function]*Func
 	types    map[types.Type]Type
 	settings map[types.Object]Setting
+	// forwarded has each parameter that is passed on as it is, and the one that it is passed to.
+	forwarded [][2]types.Object
 }
 
 // Imports answers questions about other packages.

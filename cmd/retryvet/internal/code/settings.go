@@ -40,6 +40,7 @@ func (p *Package) readSettings(funcs []*ssa.Function) {
 			}
 		}
 	}
+	p.forward()
 }
 
 func (p *Package) noteChecked(comparison *ssa.BinOp) {
@@ -89,14 +90,40 @@ func (p *Package) give(to types.Object, value ssa.Value) {
 	if v.IsField() && v.Exported() {
 		p.Guarded[v] = true
 	}
-	setting, wasGiven := p.settings[v]
-	given, isConstant := value.(*ssa.Const)
-	if setting.IsFixed = isConstant && (setting.IsFixed || !wasGiven); setting.IsFixed {
-		if n := p.numberOf(given); !wasGiven || n.Int > setting.Most.Int || n.Float > setting.Most.Float {
-			setting.Most = n
+	switch value := value.(type) {
+	case *ssa.Const:
+		p.widen(v, Setting{IsFixed: true, Most: p.numberOf(value)})
+	case *ssa.Parameter:
+		if f := value.Parent(); f.Object() != nil && !f.Object().Exported() && v.Kind() == types.ParamVar {
+			p.forwarded = append(p.forwarded, [2]types.Object{value.Object(), v})
+			return
+		}
+		p.widen(v, Setting{})
+	default:
+		p.widen(v, Setting{})
+	}
+}
+
+// widen lets v's setting cover one more value, and reports whether that has changed it.
+func (p *Package) widen(v types.Object, given Setting) bool {
+	old, wasGiven := p.settings[v]
+	if wasGiven && (!old.IsFixed || given.IsFixed && given.Most.Int <= old.Most.Int && given.Most.Float <= old.Most.Float) {
+		return false
+	}
+	p.settings[v] = given
+	return true
+}
+
+// forward gives each parameter what the wrappers that pass their own on to it are given.
+func (p *Package) forward() {
+	for hasChanged := true; hasChanged; {
+		hasChanged = false
+		for _, pair := range p.forwarded {
+			if given, ok := p.settings[pair[0]]; ok && p.widen(pair[1], given) {
+				hasChanged = true
+			}
 		}
 	}
-	p.settings[v] = setting
 }
 
 func (p *Package) settingOf(object types.Object) Setting {

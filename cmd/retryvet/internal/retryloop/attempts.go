@@ -83,7 +83,7 @@ func (r *Retry) findAttempts() {
 	}
 	r.Attempts = flow.Filter(r.Round, func(n *flow.Node) bool {
 		isFallible := n.IsOperation() && n.CanFail() && !n.IsDiscarded
-		return isFallible || decides[n] && r.evidenceOf(n) != unrelated || r.pollsChannel(n) || r.startsCallback(n)
+		return isFallible || decides[n] && r.evidenceOf(n) != unrelated || r.pollsChannel(n)
 	})
 }
 
@@ -93,10 +93,6 @@ func (r *Retry) pollsChannel(n *flow.Node) bool {
 	return n.Op == code.Select && !n.Blocks() && slices.ContainsFunc(n.Next, func(choice *flow.Node) bool {
 		return !r.Has(choice) && (choice.IsSend || takesValue && choice.Channel() != nil && r.DoneOf(choice.Channel()) == nil)
 	})
-}
-
-func (r *Retry) startsCallback(n *flow.Node) bool {
-	return n == n.Frame.Entry && n.Frame.Kind == flow.Callback && !n.Frame.Func.IsLoopBody
 }
 
 // Answer is what a path has just learnt of an error.

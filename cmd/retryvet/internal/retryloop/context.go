@@ -11,6 +11,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -123,6 +124,9 @@ func (s *Source) rootOf(e ast.Expr) *types.Var {
 	return nil
 }
 
+// contextGetter tells r.Context() from a call that makes a new context each time.
+var contextGetter = regexp.MustCompile(`(?i)\.(get)?(context|ctx)$`)
+
 func (s *Source) originOf(e ast.Expr, near inspector.Cursor, seen []*types.Var) origin {
 	call, isCall := ast.Unparen(e).(*ast.CallExpr)
 	if isCall && s.detaches(call) {
@@ -138,7 +142,7 @@ func (s *Source) originOf(e ast.Expr, near inspector.Cursor, seen []*types.Var) 
 	switch root := s.rootOf(e); {
 	case root == nil || root.Kind() == types.PackageVar:
 		return unknownOrigin
-	case isCall && root.Kind() == types.LocalVar:
+	case isCall && (root.Kind() == types.LocalVar || !contextGetter.MatchString(types.ExprString(call.Fun))):
 		return unknownOrigin
 	case code.KindOf(root.Type()) == code.Context:
 		return s.originOfVar(root, near, seen)

@@ -34,6 +34,8 @@ const (
 	firstTellingWait = 5
 	// A value that stays the same for this many rounds has stopped growing.
 	longestStall = 12
+	// mostSeries is how many series of waits are followed side by side.
+	mostSeries = 4
 	// A wait has collapsed if it is this many times shorter than the last one before the overflow.
 	collapse = 4
 )
@@ -54,8 +56,8 @@ func (r retry) overflows(wait *flow.Node) (when string) {
 	scenario.HasClock = true
 	timeout, _ := r.Timeout()
 	inputs := r.Inputs(wait.Wait.Length, flow.Arithmetic)
-	// To keep the walk short, it follows only the series that grows fastest, and only while it grows.
-	longest, firstSeen := map[int]int64{}, map[float64]int{}
+	// To keep the walk short, it follows the longest series of waits and a few that may catch up, while they grow.
+	followed, firstSeen := map[int][]int64{}, map[float64]int{}
 	values.Walk(values.Start(scenario), func(s *values.State, path *note) bool {
 		n, v := s.At, s.Value(s.At)
 		if s.Round == 0 {
@@ -86,9 +88,17 @@ func (r retry) overflows(wait *flow.Node) (when string) {
 			return false
 		}
 		if path.overflowedAt == 0 {
-			path.lastSound, longest[path.waits] = length.Int, max(longest[path.waits], length.Int)
+			others := followed[path.waits]
+			if !slices.Contains(others, length.Int) {
+				mayCatchUp := length.Int > path.lastSound && len(others) < mostSeries
+				if !mayCatchUp && len(others) > 0 && length.Int < slices.Max(others) {
+					return false
+				}
+				followed[path.waits] = append(others, length.Int)
+			}
+			path.lastSound = length.Int
 		}
-		return (path.overflowedAt > 0 || length.Int == longest[path.waits]) && s.Elapsed < cmp.Or(timeout, patience)
+		return s.Elapsed < cmp.Or(timeout, patience)
 	})
 	return when
 }

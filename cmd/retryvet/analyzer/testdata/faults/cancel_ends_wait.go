@@ -435,3 +435,24 @@ func (w *worker) isGivenItsOwnContext(ctx context.Context) {
 		}
 	}
 }
+
+func hasAContextForEachAttempt(ctx context.Context) {
+	for {
+		attempt, cancel := context.WithTimeout(ctx, time.Second)
+		err := tryWith(attempt)
+		if cancel(); err == nil {
+			return
+		}
+		time.Sleep(time.Second) // want `^cancel-ends-wait: time.Sleep goes on after ctx has`
+	}
+}
+
+func hasOnlyAContextForEachAttempt(next func() context.Context) {
+	for {
+		holder := worker{ctx: next()}
+		if tryWith(holder.ctx) == nil {
+			return
+		}
+		time.Sleep(time.Second)
+	}
+}

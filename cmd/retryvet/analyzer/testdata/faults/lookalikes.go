@@ -285,3 +285,46 @@ func attemptLooksAtTheContext(ctx context.Context) {
 		time.Sleep(time.Second) // want `^cancel-ends-wait: `
 	}
 }
+
+func looksForOneThatHasIt(ctx context.Context, names []string, has func(string) (bool, error)) error {
+	for _, name := range names {
+		if found, err := has(name); err != nil || found {
+			return err
+		}
+		time.Sleep(time.Second)
+	}
+	return nil
+}
+
+func drainsAQueue(ctx context.Context, q *struct{ jobs []string }, run func(string) (bool, error)) error {
+	for {
+		if isLast, err := run(q.jobs[0]); err != nil || isLast {
+			return err
+		}
+		q.jobs = q.jobs[1:]
+		time.Sleep(time.Second)
+	}
+}
+
+type logger interface {
+	With(string) logger
+	Warn(error)
+}
+
+func logsInAChain(ctx context.Context, l logger) {
+	for {
+		err := tryWith(ctx) // want `^sane-waits: when this fails`
+		if err == nil {
+			return
+		}
+		l.With("job").Warn(err)
+	}
+}
+
+func ticks(ctx context.Context) func(func() bool) {
+	return func(yield func() bool) {
+		for ctx.Err() == nil && yield() {
+			time.Sleep(time.Second)
+		}
+	}
+}

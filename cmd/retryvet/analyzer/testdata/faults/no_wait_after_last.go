@@ -458,3 +458,42 @@ func tidiesUpBeforeEachAttempt(isDirty func() bool, tidy func()) error {
 	}
 	return errBusy
 }
+
+func waitsForAnAnswerOrGivesUp(answers <-chan bool) (err error) {
+	for range 3 {
+		if err = try(); err == nil {
+			return nil
+		}
+		select {
+		case <-answers:
+			return nil
+		case <-time.After(time.Second):
+		}
+	}
+	return err
+}
+
+func looksOnceMoreAfterwards() error {
+	for range 3 {
+		if isReady() {
+			return nil
+		}
+		time.Sleep(time.Second)
+	}
+	isReady()
+	return errBusy
+}
+
+func asksAgainHowItWent(code func() (int, error)) error {
+	var last int
+	for range 3 {
+		if last, _ = code(); last == 200 {
+			break
+		}
+		time.Sleep(time.Second) // want `^no-wait-after-last: `
+	}
+	if last != 200 {
+		return errBusy
+	}
+	return try()
+}

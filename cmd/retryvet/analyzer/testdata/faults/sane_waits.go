@@ -287,3 +287,39 @@ func growsOnSomeFailuresOnly(factor float64, isSlow, isSlower func() bool) {
 		}
 	}
 }
+
+func triesFiveTimes() error { return passesItsLimitOn(5) }
+
+func passesItsLimitOn(tries int) error { return isOnlyGivenSmallLimits(tries) }
+
+func isOnlyGivenSmallLimits(tries int) error {
+	for n := 1; ; n++ {
+		if err := try(); err == nil || n == tries {
+			return err
+		}
+		time.Sleep(min(time.Second<<n, time.Minute))
+	}
+}
+
+type options struct {
+	isExponential bool
+	interval      time.Duration
+}
+
+func growsOnlyIfAnOptionSaysSo(changes ...func(*options)) {
+	o := &options{interval: time.Second}
+	for _, change := range changes {
+		change(o)
+	}
+	for n := 0; try() != nil; n++ {
+		delay := o.interval
+		if o.isExponential {
+			delay = min(o.interval<<n, time.Minute)
+		}
+		time.Sleep(delay) // want `^sane-waits: `
+	}
+}
+
+func every(interval time.Duration) func(*options) {
+	return func(o *options) { o.interval = interval }
+}
