@@ -61,7 +61,7 @@ help: ## this list
 # cache sees no change.
 test: ## the tests that do not need -race
 	go test ./...
-	go test ./cmd/allocgate/...
+	go test -count=1 ./cmd/allocgate/...
 	$(VET) test -count=1 ./...
 	$(SURVEY) test -count=1 ./...
 	@[ -n "$(VALGRIND)" ] || echo "Skipped the tests of allocgate -instructions: they need valgrind on linux/amd64."
@@ -134,10 +134,10 @@ late: out ## how often a select with no check after it starts a late attempt
 	@cat $(OUT)/late.txt
 
 # Everything is measured into a staging directory, and moved into place at the end.
-report: ## rerun everything, and regenerate results/ and REPORT.md (up to 15 minutes)
+report: ## rerun everything, and regenerate results/ and REPORT.md (up to 20 minutes)
 	rm -rf $(OUT)/report
 	$(MAKE) evidence OUT=$(OUT)/report
-	cp results/retryvet-accuracy.json results/instructions-gate.json $(OUT)/report
+	cp results/retryvet-accuracy.json results/allocgate-replays.json results/instructions-gate.json $(OUT)/report
 	[ -n "$(VALGRIND)" ] || cp results/instructions.txt $(OUT)/report
 	$(SURVEY) run ./report -root ../.. -from ../../$(OUT)/report
 

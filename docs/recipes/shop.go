@@ -32,7 +32,7 @@ func retryIf(ctx context.Context, attempts int, op func(context.Context) error, 
 		if err := op(ctx); !worthIt(err) || err == nil || n == attempts {
 			return err
 		}
-		if err := pause(ctx, min(time.Second<<(n-1), 5*time.Second)); err != nil {
+		if err := pause(ctx, min(time.Second<<min(n-1, 3), 5*time.Second)); err != nil {
 			return err
 		}
 	}

@@ -29,6 +29,7 @@ type results struct {
 	Libraries matrix.Libraries
 	Clients   matrix.Clients
 	Accuracy  accuracy
+	Replays   replays
 
 	ExecutorCatches evidence.ExecutorCatches
 	LoopCatches     evidence.LoopCatches
@@ -57,7 +58,7 @@ func (r *results) benchmarks() map[string]*table {
 
 func (r *results) records() []evidence.Record {
 	return []evidence.Record{
-		&r.Stress, &r.Soak, &r.Libraries, &r.Clients, &r.Accuracy, &r.Repeatability,
+		&r.Stress, &r.Soak, &r.Libraries, &r.Clients, &r.Accuracy, &r.Replays, &r.Repeatability,
 		&r.ExecutorCatches, &r.LoopCatches, &r.ClientCatches,
 	}
 }
