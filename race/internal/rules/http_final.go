@@ -25,14 +25,16 @@ func retriedAfterFailure(s *record.Series) breach {
 	})(s)
 }
 
-func stopsOnUnauthorized(v view) Finding { return v.judgeFinal(neverGivesUp, http.StatusUnauthorized) }
+func stopsOnUnauthorized(v view) Finding {
+	return v.judgeFinal(triedWithoutEnd, http.StatusUnauthorized)
+}
 
 func stopsOnForbidden(v view) Finding {
 	withSameCredentials := eachRetry(func(r retry) breach {
 		return when(!r.hasNewCredentials(), fmt.Sprintf("attempt %d followed a 403, with the same credentials", r.n))
 	})
 	return v.judgeFinal(func(s *record.Series) breach {
-		return cmp.Or(withSameCredentials(s), neverGivesUp(s))
+		return cmp.Or(withSameCredentials(s), triedWithoutEnd(s))
 	}, http.StatusForbidden)
 }
 
@@ -45,14 +47,18 @@ func (v view) judgeFinal(examine func(*record.Series) breach, statuses ...int) F
 		return notApplicable("the intent has it retried")
 	}
 	gotOne := hasExchange(func(e httprecord.Exchange) bool { return slices.Contains(statuses, e.Reply.Status) })
-	f := tally(v.series.Of(httprecord.FinalStatus).Where(gotOne), examine)
+	series := v.series.Of(httprecord.FinalStatus).Where(gotOne)
+	f := tally(series, examine)
+	if f.Outcome == Pass && series.Any(func(s *record.Series) bool { return s.Hurried && s.Succeeded() }) {
+		return undecided(tooSlow) // It was still trying when the check cut it off.
+	}
 	if f.Outcome == Fail && len(f.Example.Attempts) > 3 {
 		f.Example = upTo(f.Example, 2)
 	}
 	return f
 }
 
-func neverGivesUp(s *record.Series) breach {
+func triedWithoutEnd(s *record.Series) breach {
 	return when(s.Succeeded() && !s.Hurried || s.MerelyLong(),
 		fmt.Sprintf("the client was still trying after %d replies of %v", len(s.Attempts)-1, s.Failure))
 }

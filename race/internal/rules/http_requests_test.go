@@ -181,6 +181,8 @@ func TestStopsOnFinalStatus(t *testing.T) {
 	checkRule(t, "stops-on-final-status/unauthorized", []example{
 		{"tries a few times", retrying.and(after(401, get, get, get)), passes},
 		{"never stops", retrying.and(endless(401)), fails("still trying after 2 replies of 401")},
+		{"was too slow to show a limit", retrying.and(endless(401).with(func(s *record.Series) { s.Hurried = true })),
+			undecided("too slow on the real clock")},
 		{"is meant not to", retrying.and(endless(401)).meant(meaning(401)), doesNotApply("the intent has it retried")},
 	})
 	checkRule(t, "stops-on-final-status/forbidden", []example{
