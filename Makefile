@@ -27,6 +27,9 @@ SAVING = RETRYLAB_EVIDENCE="$(CURDIR)/$(OUT)"
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI_HOME := $(BIN)/golangci-lint-$(GOLANGCI_VERSION)
 GOLANGCI_LINT := $(GOLANGCI_HOME)/bin/golangci-lint
+# Its cache finds a result by the files' content, but stores their absolute paths. Shared
+# between checkouts, it reports another's files, and misses their nolint lines once that is gone.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/$(OUT)/lint-cache/$(firstword $(shell pwd -P | cksum))
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
 # $(call rounds,BINARY,FLAGS,FILE) runs all the benchmarks once in each round, so
