@@ -129,7 +129,7 @@ func TestExitCodes(t *testing.T) {
 }
 
 // newModule writes files into a new directory, beside a go.mod. No cache has seen them there.
-func newModule(t *testing.T, files map[string]string) string {
+func newModule(t testing.TB, files map[string]string) string {
 	t.Helper()
 	dir := t.TempDir()
 	writeFile(t, filepath.Join(dir, "go.mod"), "module example\n\ngo 1.25\n")

@@ -28,7 +28,7 @@ func BenchmarkSpeed(b *testing.B) {
 	}
 	const roundsPerOp = 3
 	warm, cold := make([]cost, len(commands)), make([]cost, 2)
-	var small, large cost
+	var small, large, fewCases, manyCases cost
 	for b.Loop() {
 		for range roundsPerOp {
 			for i, command := range commands {
@@ -40,6 +40,8 @@ func BenchmarkSpeed(b *testing.B) {
 		}
 		small.add(timeIn(b, manyRetries(b, 300), []string{retryvet, "-json", "."}))
 		large.add(timeIn(b, manyRetries(b, 3000), []string{retryvet, "-json", "."}))
+		fewCases.add(timeIn(b, interpreter(b, 50), []string{retryvet, "."}))
+		manyCases.add(timeIn(b, interpreter(b, 500), []string{retryvet, "."}))
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(warm[1].wall/warm[0].wall, "retryvet/vet")
@@ -47,6 +49,7 @@ func BenchmarkSpeed(b *testing.B) {
 	b.ReportMetric(warm[2].cpu/warm[0].cpu, "vettool-cpu/vet")
 	b.ReportMetric(cold[1].cpu/cold[0].cpu, "cold-cpu/vet")
 	b.ReportMetric(large.cpu/small.cpu, "tenfold-cpu/once")
+	b.ReportMetric(manyCases.cpu/fewCases.cpu, "tenfold-loop-cpu/once")
 }
 
 // cost is in seconds.
@@ -66,10 +69,29 @@ func manyRetries(b *testing.B, n int) string {
 	for i := range n {
 		fmt.Fprintf(&source, "// One more.\nfunc upload%d%s", i, function)
 	}
-	dir := b.TempDir()
-	writeFile(b, filepath.Join(dir, "go.mod"), "module many\n\ngo 1.26\n")
-	writeFile(b, filepath.Join(dir, "many.go"), source.String())
-	return dir
+	return newModule(b, map[string]string{"many.go": source.String()})
+}
+
+// interpreter writes one loop of n cases that share their variables, as in an encoder or a virtual machine.
+func interpreter(b *testing.B, n int) string {
+	var source strings.Builder
+	source.WriteString(`package vm
+
+type op struct{ kind, size int; next, end *op }
+
+func run(at *op, out []byte, emit func([]byte, int) ([]byte, error)) (_ []byte, err error) {
+	for depth := 0; ; {
+		switch at.kind {
+`)
+	for i := range n {
+		fmt.Fprintf(&source, `case %d:
+			if at.size == 0 { depth++; at = at.end; break }
+			if out, err = emit(out, at.size+depth); err != nil { return nil, err }
+			at = at.next
+		`, i)
+	}
+	source.WriteString("default:\nreturn out, nil\n}}}\n")
+	return newModule(b, map[string]string{"vm.go": source.String()})
 }
 
 func copySubjects(b *testing.B) string {

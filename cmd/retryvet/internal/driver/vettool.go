@@ -4,7 +4,8 @@ package driver
 //
 // Go 1.26's vet keeps one cached result for a package, whether it was asked for or only imported, and for an
 // imported one it asks for no findings. A package that was once imported would so stay clean until it changed.
-// The tool therefore gives its findings for the user's own packages in either case.
+// The tool therefore gives its findings for the user's own packages in either case. Of all
+// other imported packages it makes only the summaries.
 
 import (
 	"encoding/json"
@@ -41,50 +42,57 @@ func ServeGoVet(args []string) {
 	flag.String(scopeFlag, "", "for the retryvet command's own use")
 	has := func(scope string) bool { return slices.Contains(args, "-"+scopeFlag+"="+scope) }
 	isForCommand := has(ownPackages) || has(allPackages)
-	if check := tool.Run; isForCommand {
-		tool.Run = func(pass *analysis.Pass) (any, error) {
-			pass.Report(analysis.Diagnostic{Pos: pass.Files[0].Package, Category: receipt, Message: receipt})
-			return check(pass)
-		}
-	}
+	wantsFindings := true
 	if configFile := args[len(args)-1]; strings.HasSuffix(configFile, ".cfg") {
-		if err := askForFindings(configFile, isForCommand, has(allPackages)); err != nil {
+		var err error
+		if wantsFindings, err = askForFindings(configFile, isForCommand, has(allPackages)); err != nil {
 			log.Fatal(err)
 		}
+	}
+	check := tool.Run
+	tool.Run = func(pass *analysis.Pass) (any, error) {
+		if !wantsFindings {
+			return nil, nil // The framework would judge the package all the same, and drop the findings.
+		}
+		if isForCommand {
+			pass.Report(analysis.Diagnostic{Pos: pass.Files[0].Package, Category: receipt, Message: receipt})
+		}
+		return check(pass)
 	}
 	singlechecker.Main(tool)
 }
 
-// askForFindings edits go vet's description of a package that is only imported.
-func askForFindings(configFile string, isForCommand, wantsAll bool) error {
+// askForFindings reports whether a package's findings are wanted. If so, and it is only imported,
+// it edits go vet's description of it.
+func askForFindings(configFile string, isForCommand, wantsAll bool) (bool, error) {
 	text, err := os.ReadFile(configFile)
 	if err != nil {
-		return err
+		return false, err
 	}
 	var config struct {
 		VetxOnly                               bool
 		Dir, ModulePath, ModuleVersion, Stdout string
 	}
 	if err := json.Unmarshal(text, &config); err != nil {
-		return err
+		return false, err
 	}
 	isOwn := config.ModulePath != "" && config.ModulePath != "std" && config.ModuleVersion == ""
 	if !config.VetxOnly || !isOwn && !wantsAll {
-		return nil
+		return !config.VetxOnly, nil
 	}
 	// Before Go 1.26 no findings are cached. A package with tests is vetted with them, under a key of its own.
 	if !isForCommand && (config.Stdout == "" || hasTests(config.Dir)) {
-		return nil
+		return false, nil
 	}
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(text, &fields); err != nil {
-		return err
+		return false, err
 	}
 	delete(fields, "VetxOnly")
 	if text, err = json.Marshal(fields); err != nil {
-		return err
+		return false, err
 	}
-	return os.WriteFile(configFile, text, 0o600)
+	return true, os.WriteFile(configFile, text, 0o600)
 }
 
 func hasTests(dir string) bool {

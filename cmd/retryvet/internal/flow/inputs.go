@@ -50,6 +50,11 @@ func (g *Graph) stored(load *Node) (values []*Node, isAll bool) {
 
 // Sources returns what n can be a plain copy of. A Load is its own source if it can see a value from out of sight.
 func (g *Graph) Sources(n *Node) []*Node {
+	return g.SourcesBehind(n, func(*Node) *Node { return nil })
+}
+
+// SourcesBehind also returns the sources of the node that behind gives for a source, if it gives one, and so on.
+func (g *Graph) SourcesBehind(n *Node, behind func(source *Node) *Node) []*Node {
 	var sources []*Node
 	Reach([]*Node{n}, func(n *Node) []*Node {
 		var values []*Node
@@ -61,6 +66,9 @@ func (g *Graph) Sources(n *Node) []*Node {
 		}
 		if !isCopy {
 			sources = append(sources, n)
+			if earlier := behind(n); earlier != nil {
+				return []*Node{earlier}
+			}
 		}
 		return values
 	})
@@ -69,26 +77,53 @@ func (g *Graph) Sources(n *Node) []*Node {
 
 // Inputs returns n and what it is computed from. It looks behind only the nodes that through accepts.
 func (g *Graph) Inputs(n *Node, through func(*Node) bool) []*Node {
-	return Reach([]*Node{n}, func(n *Node) []*Node {
-		switch {
-		case !through(n):
-			return nil
-		case n.Op != code.Load:
-			return n.Args
+	return g.InputsOfAll([]*Node{n}, through)
+}
+
+// InputsOfAll is [Graph.Inputs] for several nodes in one pass.
+func (g *Graph) InputsOfAll(nodes []*Node, through func(*Node) bool) []*Node {
+	return Reach(nodes, func(n *Node) []*Node { return g.operands(n, through) })
+}
+
+// Dependents returns the nodes that have one of from among their [Graph.Inputs]. It takes one pass, where asking of
+// each node in turn takes minutes in the loop of an interpreter.
+func (g *Graph) Dependents(from []*Node, through func(*Node) bool) map[*Node]bool {
+	dependents, users := map[*Node]bool{}, map[*Node][]*Node{}
+	if len(from) == 0 {
+		return dependents
+	}
+	for _, n := range g.Nodes {
+		for _, operand := range g.operands(n, through) {
+			users[operand] = append(users[operand], n)
 		}
-		values, isAll := g.stored(n)
-		if isAll {
-			return values
-		}
-		for _, writer := range g.Reaching(n) {
-			if writer.Op == code.Call && !n.Var.IsShared {
-				values = append(values, writer) // As in json.Unmarshal(body, &status).
-			} else if writer.Op == code.Store && writer.Var != n.Var {
-				values = append(values, writer.Args[1]) // The whole struct was assigned.
-			}
-		}
-		return append(values, n.Args...)
+	}
+	Reach(from, func(n *Node) []*Node {
+		dependents[n] = true
+		return users[n]
 	})
+	return dependents
+}
+
+// operands returns what n is computed from directly.
+func (g *Graph) operands(n *Node, through func(*Node) bool) []*Node {
+	switch {
+	case !through(n):
+		return nil
+	case n.Op != code.Load:
+		return n.Args
+	}
+	values, isAll := g.stored(n)
+	if isAll {
+		return values
+	}
+	for _, writer := range g.Reaching(n) {
+		if writer.Op == code.Call && !n.Var.IsShared {
+			values = append(values, writer) // As in json.Unmarshal(body, &status).
+		} else if writer.Op == code.Store && writer.Var != n.Var {
+			values = append(values, writer.Args[1]) // The whole struct was assigned.
+		}
+	}
+	return append(values, n.Args...)
 }
 
 // Everything lets [Graph.Inputs] look behind every node.

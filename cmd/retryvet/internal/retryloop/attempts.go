@@ -26,16 +26,15 @@ func isNews(n *flow.Node) bool {
 	return n.Kind != code.Duration && n.Kind != code.Time && n.Kind != code.Context && n.Op != code.Select && n.Wait == nil
 }
 
-// evidenceIn returns the most that n's inputs in the loop can tell.
-func (r *Retry) evidenceIn(n *flow.Node) evidence {
-	found, ok := r.evidence[n]
-	if !ok {
-		for _, input := range r.Inputs(n, isNews) {
-			found = max(found, r.evidenceOf(input))
+// findEvidence gives each node the most that its inputs in the loop can tell.
+func (r *Retry) findEvidence() {
+	r.evidence = map[*flow.Node]evidence{}
+	for _, kind := range []evidence{observed, fetched} {
+		sources := flow.Filter(r.Round, func(n *flow.Node) bool { return r.evidenceOf(n) == kind })
+		for n := range r.Dependents(sources, isNews) {
+			r.evidence[n] = kind
 		}
-		r.evidence[n] = found
 	}
-	return found
 }
 
 func (r *Retry) evidenceOf(n *flow.Node) evidence {
@@ -69,17 +68,22 @@ func (r *Retry) readsSharedState(n *flow.Node) bool {
 }
 
 // IsFetched reports whether n comes from a call in the loop that can fail.
-func (r *Retry) IsFetched(n *flow.Node) bool { return r.evidenceIn(n) == fetched }
+func (r *Retry) IsFetched(n *flow.Node) bool { return r.evidence[n] == fetched }
 
 func (r *Retry) findAttempts() {
-	decides := map[*flow.Node]bool{}
+	var tests []*flow.Node
 	for _, n := range r.Round {
 		if r.MayEnd(n) && !slices.Contains(r.Limits, n) {
-			isFetched := r.IsFetched(n.Args[0])
-			for _, input := range r.Inputs(n.Args[0], isNews) {
-				decides[input] = decides[input] || !isFetched || input.Op == code.Receive
-			}
+			tests = append(tests, n.Args[0])
 		}
+	}
+	// A test of what a call has brought is decided by that call, or by the receive that stands for it.
+	decides := map[*flow.Node]bool{}
+	for _, input := range r.InputsOfAll(tests, isNews) {
+		decides[input] = input.Op == code.Receive
+	}
+	for _, input := range r.InputsOfAll(slices.DeleteFunc(tests, r.IsFetched), isNews) {
+		decides[input] = true
 	}
 	r.Attempts = flow.Filter(r.Round, func(n *flow.Node) bool {
 		isFallible := n.IsOperation() && n.CanFail() && !n.IsDiscarded

@@ -164,7 +164,7 @@ func (r *Retry) reasonFor(s *values.State, before reason, hasFailed bool) reason
 }
 
 func (r *Retry) reasonForTest(s *values.State, hasFailed bool) reason {
-	kind := r.evidenceIn(s.At.Args[0].Args[0])
+	kind := r.evidence[s.At.Args[0].Args[0]]
 	switch answer, _ := AnswerAt(s); {
 	case kind == unrelated || s.Tested.Of.AsksContext():
 		return otherReason

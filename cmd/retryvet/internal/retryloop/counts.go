@@ -34,16 +34,12 @@ func (r *Retry) findCounts() {
 	r.Counts = flow.Filter(r.Round, func(n *flow.Node) bool {
 		return Stepped(n) != nil && r.Owns(n) && slices.Contains(r.EarlierValues(n), n)
 	})
+	r.counted = r.Dependents(r.Counts, isPlainArithmetic)
 }
 
 // EarlierValues returns what a count is stepped from, however many steps back.
 func (r *Retry) EarlierValues(count *flow.Node) []*flow.Node {
-	return flow.Reach(r.Sources(Stepped(count)), func(n *flow.Node) []*flow.Node {
-		if Stepped(n) == nil {
-			return nil
-		}
-		return r.Sources(Stepped(n))
-	})
+	return r.SourcesBehind(Stepped(count), Stepped)
 }
 
 // isPlainArithmetic stops at calls and lists: list[n] and status(n) depend on a count, but are none.
@@ -53,9 +49,7 @@ func isPlainArithmetic(n *flow.Node) bool {
 }
 
 // IsCounted reports whether n is computed from a count by plain arithmetic.
-func (r *Retry) IsCounted(n *flow.Node) bool {
-	return slices.ContainsFunc(r.Inputs(n, isPlainArithmetic), func(n *flow.Node) bool { return slices.Contains(r.Counts, n) })
-}
+func (r *Retry) IsCounted(n *flow.Node) bool { return r.counted[n] }
 
 // IsCountTest reports whether n compares a count.
 func (r *Retry) IsCountTest(n *flow.Node) bool {

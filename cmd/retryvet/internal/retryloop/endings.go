@@ -91,5 +91,5 @@ func (r *Retry) AsksHowItWent(n *flow.Node) bool {
 		}
 		n = n.Next[0]
 	}
-	return n.Op == code.Branch && (r.evidenceIn(n.Args[0]) != unrelated || r.IsCounted(n.Args[0]))
+	return n.Op == code.Branch && (r.evidence[n.Args[0]] != unrelated || r.IsCounted(n.Args[0]))
 }

@@ -74,10 +74,11 @@ func (s *Source) retryOf(loop *flow.Loop) *Retry {
 }
 
 func (s *Source) describe(loop *flow.Loop) *Retry {
-	r := &Retry{Loop: loop, Source: s, evidence: map[*flow.Node]evidence{}}
+	r := &Retry{Loop: loop, Source: s}
 	r.findWaits()
 	r.findCounts()
 	r.findLimits()
+	r.findEvidence()
 	r.findAttempts()
 	return r
 }

@@ -103,7 +103,7 @@ func (r *Retry) keepsResults(n *flow.Node) bool {
 // IsResult reports whether v is something that a round has brought, other than an error or a time.
 func (r *Retry) IsResult(v *flow.Node) bool {
 	isOfError := slices.ContainsFunc(r.Inputs(v, flow.Arithmetic), func(n *flow.Node) bool { return n.Takes(code.Error) })
-	return isNews(v) && r.evidenceIn(v) != unrelated && v.Kind != code.Error && !isOfError
+	return isNews(v) && r.evidence[v] != unrelated && v.Kind != code.Error && !isOfError
 }
 
 // endsOnShortBatch recognises `if n < size { return }`, where the attempt that brought n was given size.

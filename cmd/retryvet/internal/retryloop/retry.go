@@ -46,6 +46,7 @@ type Retry struct {
 	// Limits has the branches at which a count can end the loop.
 	Limits []*flow.Node
 
+	counted  map[*flow.Node]bool
 	evidence map[*flow.Node]evidence
 }
 
