@@ -22,6 +22,7 @@ func sourceOf(seen, stated record.Intent) string {
 	add(seen.Attempts > 0, "Attempts", fmt.Sprint(seen.Attempts))
 	add(seen.ShortestWait > 0, "ShortestWait", durationSource(seen.ShortestWait))
 	add(seen.LongestWait > 0, "LongestWait", durationSource(seen.LongestWait))
+	add(seen.Budget > 0, "Budget", durationSource(seen.Budget))
 	add(seen.Jitter, "Jitter", "true")
 	add(len(seen.Retries) > 0, "Retries", statusesSource(seen.Retries))
 	add(len(seen.StopsOn) > 0, "StopsOn", statusesSource(seen.StopsOn))

@@ -89,6 +89,11 @@ func TestWhatTheUserSees(t *testing.T) {
 		{test: "TestAloneChecks", specimen: "plain", passes: true, shows: []string{
 			"race.Expect(race.Intent{", "Attempts:     3,", "ShortestWait: 100 * time.Millisecond,",
 		}},
+		{test: "TestAloneChecks", specimen: "budget-looks-ahead", passes: true, shows: []string{"Budget:       12 * time.Second,"}},
+		// Its timeouts bound it, but it has no budget to show.
+		{test: "TestAloneChecks", specimen: "timeout-shorter-than-the-wait", passes: true, shows: []string{
+			"LongestWait:  time.Minute,\n        })",
+		}},
 		{test: "TestAloneChecksHTTP", specimen: "careful-post", passes: true, shows: []string{
 			"Retries:      []error{race.Status(503), race.Status(429)},", "StopsOn:      []error{race.Status(400), ",
 		}},

@@ -74,15 +74,7 @@ func (s Span) String() string {
 	if s.Min == s.Max {
 		return s.Min.String()
 	}
-	return threeDigits(s.Min).String() + ".." + threeDigits(s.Max).String()
-}
-
-func threeDigits(d time.Duration) time.Duration {
-	unit := time.Nanosecond
-	for d/unit >= 1000 {
-		unit *= 10
-	}
-	return d.Round(unit)
+	return fmt.Sprint(s.Min.Round(record.UnitOfDigits(s.Min, 3)), "..", s.Max.Round(record.UnitOfDigits(s.Max, 3)))
 }
 
 // String returns the policy as a short table.

@@ -49,7 +49,8 @@ func Observed(e *record.Evidence, failures []record.Failure) (seen record.Intent
 	retrying.Intent.Retries, v.Evidence = seen.Retries, &retrying // The waits after those count too.
 
 	attempts := record.Unlimited
-	if gaveUp := v.failing().Under(v.usual().Failure).Where((*record.Series).GaveUp); len(gaveUp) > 0 {
+	gaveUp := v.failing().Under(v.usual().Failure).Where((*record.Series).GaveUp)
+	if len(gaveUp) > 0 {
 		attempts = len(gaveUp[0].Attempts)
 	}
 	if holds(record.Intent{Attempts: attempts}) {
@@ -61,6 +62,16 @@ func Observed(e *record.Evidence, failures []record.Failure) (seen record.Intent
 	}
 	if longest > 0 && longest < record.Year && holds(record.Intent{LongestWait: longest}) {
 		seen.LongestWait = longest
+	}
+	// A subject that watches the clock gives up after one attempt that lasts a day.
+	dayLong := v.intended(2)
+	dayLong.Odd = record.Odd{From: 1, To: 1, Time: 24 * time.Hour}
+	if len(gaveUp) > 0 && v.usual().Retried() {
+		wants = record.Union(wants, v.missing(1, dayLong))
+		budget := boundOfBudget(gaveUp, longest)
+		if v.series.Following(dayLong).Any((*record.Series).GaveUp) && holds(record.Intent{Budget: budget}) {
+			seen.Budget = budget
+		}
 	}
 	seen.Jitter = varies && holds(record.Intent{Jitter: true})
 	seen.Consumer = e.Intent.Consumer
@@ -83,16 +94,23 @@ func (v view) boundsOfWaits() (shortest, longest time.Duration, varies bool) {
 		shortest, longest = min(shortest, low), max(longest, high)
 	}
 	if varies {
-		shortest, longest = shortest.Truncate(unitOf(shortest)), longest.Truncate(unitOf(longest))+unitOf(longest)
+		shortest, longest = shortest.Truncate(record.UnitOfDigits(shortest, 2)), roundUp(longest)
 	}
 	return min(shortest, longest), longest, varies
 }
 
-// unitOf returns the unit that leaves two digits of d.
-func unitOf(d time.Duration) time.Duration {
-	unit := time.Nanosecond
-	for d/unit >= 100 {
-		unit *= 10
+// boundOfBudget returns a time after which no attempt starts. Each series that gave up had
+// used its budget, or would have in one more wait.
+func boundOfBudget(gaveUp record.List, longestWait time.Duration) time.Duration {
+	earliest := record.Year
+	for _, s := range gaveUp {
+		earliest = min(earliest, s.LastAttemptEnd())
 	}
-	return unit
+	return roundUp(earliest + longestWait)
+}
+
+// roundUp leaves two digits.
+func roundUp(d time.Duration) time.Duration {
+	unit := record.UnitOfDigits(d, 2)
+	return (d + unit - 1).Truncate(unit)
 }

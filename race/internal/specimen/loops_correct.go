@@ -37,6 +37,7 @@ func correctLoops() []Loop {
 		control("keeps-done-jittered", keepsDone(fullJitter, true)),
 		control("keeps-done-per-wait", parts{delay: fullJitter, wait: pollsOwnDone}.run),
 		control("per-attempt-timeout", around(parts{delay: fullJitter}.run, withTimeout)),
+		control("timeout-shorter-than-the-wait", around(parts{limit: 2, delay: fixed(time.Minute)}.run, withTimeout)),
 		control("goroutine-per-attempt", around(parts{}.run, onGoroutine(1))),
 		control("yields-before-attempt", around(parts{}.run, func(ctx context.Context, op opFunc) error {
 			runtime.Gosched()
