@@ -10,6 +10,7 @@ import (
 	"go/token"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
@@ -49,10 +50,13 @@ func readDirectives(fset *token.FileSet, file *ast.File, subjects []*subject) (d
 	return directives
 }
 
-// isLikeRule allows for a slip of a letter or two, which must not be read as a reason and so silence every rule.
+// isLikeRule allows for other punctuation or case, a part as race.Check names it, and a slip of a letter or two.
+// None of them must be read as a reason, and so silence every rule.
 func isLikeRule(word string) bool {
-	return word == NotChecked || slices.ContainsFunc(rules.All, func(rule rules.Rule) bool {
-		name, start, end := rule.Name, 0, 0
+	word, _, _ = strings.Cut(word, "/")
+	word = letters(word)
+	return word == letters(NotChecked) || slices.ContainsFunc(rules.All, func(rule rules.Rule) bool {
+		name, start, end := letters(rule.Name), 0, 0
 		for start < min(len(word), len(name)) && word[start] == name[start] {
 			start++
 		}
@@ -61,6 +65,10 @@ func isLikeRule(word string) bool {
 		}
 		return start+end >= max(len(word), len(name))-2
 	})
+}
+
+func letters(word string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(word), func(r rune) bool { return !unicode.IsLetter(r) }), "")
 }
 
 // textOf returns the subject that starts right below a comment, or else the innermost one around it.
@@ -104,7 +112,7 @@ func directiveFor(directives []*directive, s *subject, finding rules.Finding) (f
 func (d *directive) complaint() string {
 	for _, name := range d.rules {
 		if name != NotChecked && !slices.ContainsFunc(rules.All, func(rule rules.Rule) bool { return rule.Name == name }) {
-			return "there is no rule " + name + "; retryvet -h lists them"
+			return "there is no rule " + name + "; retryvet -h lists them, and they have no parts"
 		}
 		if !slices.Contains(d.used, name) {
 			return "there is no " + name + " finding here to silence; remove that from the directive"

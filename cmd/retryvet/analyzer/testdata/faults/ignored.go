@@ -71,6 +71,17 @@ func misspellsTheRule(ctx context.Context) {
 	}
 }
 
+func spellsTheRuleAnotherWay(ctx context.Context) {
+	//retryvet:ignore no-attempt-after-cancel/tie harmless // want `^unused-ignore: there is no rule no-attempt-after-cancel/tie`
+	for try() != nil {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+	//retryvet:ignore [No_Wait_After_Last] on purpose // want `^unused-ignore: there is no rule`
+	for try() != nil {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+}
+
 func ignoresWhatIsNotThere() {
 	//retryvet:ignore sane-waits on purpose // want `^unused-ignore: there is no sane-waits finding`
 	for try() != nil {
