@@ -171,6 +171,15 @@ func TestVerdictDoesNotDependOnEarlierRuns(t *testing.T) {
 	runIn(t, dir, "go", "vet", "-vettool="+retryvet, "./upload").expect(t, 1, readmeOutput(t))
 }
 
+func TestAMissingEmbeddedFileStopsNoOtherPackage(t *testing.T) {
+	dir := newModule(t, map[string]string{
+		"upload/upload.go": readFile(t, "testdata/upload/upload.go"),
+		"web/web.go":       "package web\n\nimport \"embed\"\n\n//go:embed dist\nvar Files embed.FS\n",
+		"main.go":          "package main\n\nimport _ \"example/web\"\n\nfunc main() {}\n",
+	})
+	runIn(t, dir, retryvet, "./...").expect(t, 1, readmeOutput(t), "example/web: pattern dist", "example: pattern dist")
+}
+
 func TestNestedModules(t *testing.T) {
 	dir := newModule(t, map[string]string{
 		"root.go":             "package root\n",

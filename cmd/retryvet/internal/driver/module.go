@@ -83,13 +83,13 @@ func (m module) checkGoVersion() error {
 	return nil
 }
 
-// vetWhatLoads runs go vet, which does nothing at all if one package has an import that cannot be found.
+// vetWhatLoads runs go vet, which does nothing at all if one package has an import or an embedded file that cannot be found.
 // Finding those takes as long as a cached run, so it is done only after such a failure.
 func (m module) vetWhatLoads(packages []listedPackage, result *Result) {
 	reports, complaints, err := m.vet(packages)
 	why := map[string]string{}
 	if err != nil && len(reports) == 0 {
-		loaded, _, _ := m.list(listedFields + ",DepsErrors")
+		loaded, _, _ := m.list(listedFields + ",DepsErrors,EmbedFiles") // It looks for embedded files only if asked.
 		rest := m
 		rest.patterns = nil
 		for _, p := range loaded {
