@@ -104,6 +104,20 @@ func (r *Retry) doesOtherWork() bool {
 }
 
 func (r *Retry) watch() (seen behaviour) {
+	seen = r.walkToExits(func(s *values.State, why reason, seen *behaviour) {
+		if why != otherReason && (!seen.succeeds[why] || !seen.givesUp[why]) {
+			ending := r.EndingFrom(s)
+			passesOnError := why == attemptFailed && !ending.Succeeds
+			seen.givesUp[why] = seen.givesUp[why] || ending.Fails
+			seen.succeeds[why] = seen.succeeds[why] || ending != Ending{Fails: true} && !passesOnError
+		}
+	})
+	seen.startsWithoutFailure = seen.startsWithoutFailure || len(r.Attempts) == 0
+	return seen
+}
+
+// walkToExits notes what paths do in the loop, and hands each to leave as it leaves.
+func (r *Retry) walkToExits(leave func(*values.State, reason, *behaviour)) (seen behaviour) {
 	type note struct {
 		why reason
 		// failed is the first call that is known to have failed, until it is made again.
@@ -126,18 +140,11 @@ func (r *Retry) watch() (seen behaviour) {
 		case slices.Contains(r.Waits, s.At) && path.failed == nil:
 			seen.waitsWithoutFailure = true
 		}
-		if r.Has(s.At) {
-			return true
+		if !r.Has(s.At) {
+			leave(s, path.why, &seen)
 		}
-		if why := path.why; why != otherReason && (!seen.succeeds[why] || !seen.givesUp[why]) {
-			ending := r.EndingFrom(s)
-			passesOnError := why == attemptFailed && !ending.Succeeds
-			seen.givesUp[why] = seen.givesUp[why] || ending.Fails
-			seen.succeeds[why] = seen.succeeds[why] || ending != Ending{Fails: true} && !passesOnError
-		}
-		return false
+		return r.Has(s.At)
 	})
-	seen.startsWithoutFailure = seen.startsWithoutFailure || len(r.Attempts) == 0
 	return seen
 }
 

@@ -34,17 +34,47 @@ func (r *Retry) EndingFrom(from *values.State) (ending Ending) {
 		case n.Op == code.Return && len(n.Args) == 0:
 			ending.IsSilent = true
 		case n.Op == code.Return:
-			ending.note(s, n.Args[len(n.Args)-1])
+			ending.note(r.Graph, s, n.Args[len(n.Args)-1])
 		}
 		return true
 	})
 	return ending
 }
 
-func (e *Ending) note(s *values.State, result *flow.Node) {
+// GivingUp reports whether the function can end without the loop's having succeeded, and returns what it runs
+// on the way out then. A failure of the work that follows a success is no giving up.
+func (r *Retry) GivingUp() (canGiveUp bool, onTheWay []*flow.Node) {
+	r.walkToExits(func(exit *values.State, why reason, _ *behaviour) {
+		givesUp := why == otherReason || why == limitReached || why == attemptFailed
+		passed := map[*flow.Node]bool{}
+		var ends []*flow.Node
+		values.Walk(exit, func(s *values.State, _ *struct{}) bool {
+			if answer, source := AnswerAt(s); !givesUp && answer == Failed && source.IsOperation() && !r.Has(source) {
+				return false
+			}
+			var ending Ending
+			if passed[s.At] = true; s.At.Op == code.Return && len(s.At.Args) > 0 {
+				ending.note(r.Graph, s, s.At.Args[len(s.At.Args)-1])
+			}
+			if s.At.Op == code.Panic || s.At.Op == code.Return && (givesUp || ending.Fails) {
+				ends = append(ends, s.At)
+			}
+			return true
+		})
+		canGiveUp = canGiveUp || len(ends) > 0
+		onTheWay = append(onTheWay, flow.Reach(ends, func(n *flow.Node) []*flow.Node {
+			return flow.Filter(n.Prev, func(n *flow.Node) bool { return passed[n] })
+		})...)
+	})
+	return canGiveUp, onTheWay
+}
+
+func (e *Ending) note(g *flow.Graph, s *values.State, result *flow.Node) {
+	// In a function that defers, each result goes through a variable.
+	mayBeNil := func(source *flow.Node) bool { return !source.MakesError() }
 	isError, isBool, v := result.Kind == code.Error, result.Kind == code.Bool, s.Value(result)
 	switch {
-	case isError && (v.IsSet() || result.Origin().MakesError()), isBool && v.IsZero():
+	case isError && (v.IsSet() || !slices.ContainsFunc(g.Sources(result), mayBeNil)), isBool && v.IsZero():
 		e.Fails = true
 	case isError && !v.IsZero(), !isError && len(s.At.Args) == 1 && result.IsZero() && !result.Kind.IsNumber():
 		e.MayFail = true

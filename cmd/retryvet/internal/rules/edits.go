@@ -9,7 +9,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -89,7 +88,7 @@ func (r retry) returnOnCancel(n *flow.Node, ctx string) string {
 		signature = r.Pass.TypesInfo.TypeOf(function).(*types.Signature)
 	}
 	mayBeNil := slices.ContainsFunc(r.Nodes, testsForNoContext) && !slices.ContainsFunc(r.Nodes, func(n *flow.Node) bool { return n.Detaches() })
-	if signature == nil || mayBeNil || r.isBorrowed() || r.owesTidying(n, signature.Results().Len() == 0) {
+	if signature == nil || mayBeNil || r.isBorrowed() || !r.canReturnAt(n, signature.Results().Len() > 0) {
 		return ""
 	}
 	var results []string
@@ -131,45 +130,4 @@ func (r retry) zeroOf(result *types.Var, site inspector.Cursor) string {
 		return name + "{}"
 	}
 	return "nil"
-}
-
-var tidyingName = regexp.MustCompile(`(?i)close|done|release|rollback|abort|cancel|finish|clean|remove|^(end|put|free)$`)
-
-// owesTidying reports whether a return at n would skip something that the function does on every way out from there,
-// such as a Close. In a function with no result any work counts, since that is how it tells of its outcome.
-func (r retry) owesTidying(n *flow.Node, anyWork bool) (owes bool) {
-	tidies := func(n *flow.Node) bool {
-		isCall := n.Op == code.Call && n.Purpose != code.Message && !r.IsAttempt(n)
-		return isCall && tidyingName.MatchString(n.Name) || !r.Has(n) && (n.Op == code.Send || anyWork && isCall && n.IsOperation())
-	}
-	// Nor can it be left with a field unset, unless it already ends on a cancellation.
-	setsField := func(n *flow.Node) bool { return n.Op == code.Store && n.Var != nil && n.Var.IsShared }
-	if anyWork && slices.ContainsFunc(r.Nodes, setsField) && !slices.ContainsFunc(r.Round, func(n *flow.Node) bool { return n.AsksContext() }) {
-		return true
-	}
-	flow.Reach(n.Next, func(next *flow.Node) []*flow.Node {
-		if next == r.Head || r.IsAttempt(next) || !r.Has(next) {
-			return nil
-		}
-		owes = owes || tidies(next)
-		return next.Next
-	})
-	untidy := flow.Reach([]*flow.Node{n}, func(next *flow.Node) []*flow.Node {
-		if tidies(next) && !r.Has(next) {
-			return nil
-		}
-		return next.Next
-	})
-	isEnd := func(n *flow.Node) bool { return n.Op == code.Return }
-	return owes || slices.ContainsFunc(r.Nodes, isEnd) && !slices.ContainsFunc(untidy, isEnd) || r.holdsLock(n)
-}
-
-// holdsLock reports whether a Lock comes before n with no Unlock since, not even a deferred one.
-func (r retry) holdsLock(n *flow.Node) bool {
-	return slices.ContainsFunc(flow.Reach(n.Prev, func(n *flow.Node) []*flow.Node {
-		if n.Name == "Unlock" || n.Name == "RUnlock" {
-			return nil
-		}
-		return n.Prev
-	}), func(n *flow.Node) bool { return n.Op == code.Call && (n.Name == "Lock" || n.Name == "RLock") })
 }

@@ -456,3 +456,22 @@ func hasOnlyAContextForEachAttempt(next func() context.Context) {
 		time.Sleep(time.Second)
 	}
 }
+
+func pollsWithADeferAndItsOwnErrors(ctx context.Context, isReady func() bool) error {
+	timeout := time.NewTimer(time.Minute)
+	defer timeout.Stop()
+	for {
+		select {
+		case <-timeout.C:
+			return newFailure("too late")
+		default:
+		}
+		if err := try(); err != nil {
+			return err
+		}
+		if isReady() {
+			return nil
+		}
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+}

@@ -328,3 +328,20 @@ func ticks(ctx context.Context) func(func() bool) {
 		}
 	}
 }
+
+type failure struct{ text string }
+
+func (f *failure) Error() string { return f.text }
+
+func newFailure(text string) error { return &failure{text} }
+
+func obeysInstructions(ctx context.Context, actions []string, isBroken func() bool) (err error) {
+	defer func() { log.Print(err) }()
+	for _, action := range actions {
+		if action == "fail" && isBroken() {
+			return newFailure("as told")
+		}
+		time.Sleep(time.Second)
+	}
+	return nil
+}

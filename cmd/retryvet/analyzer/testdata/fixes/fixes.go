@@ -157,7 +157,132 @@ func usesLibraries(ctx context.Context) {
 	)
 }
 
+func logsAndWrapsItsFailure(ctx context.Context, logger interface{ Warnf(string, ...any) }, use func() error) (err error) {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if err = try(); err == nil {
+			break
+		}
+	}
+	if err != nil {
+		logger.Warnf("gave up: %v", err)
+		return errors.Join(errBusy, err)
+	}
+	if err := use(); err != nil {
+		return errBusy
+	}
+	return nil
+}
+
+func givesUpQuietly(ctx context.Context) {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if try() == nil {
+			return
+		}
+	}
+	log.Print("gave up")
+}
+
 // No fix is safe for these.
+
+func undoesWhenItGivesUp(ctx context.Context, refund func()) error {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if try() == nil {
+			return nil
+		}
+	}
+	refund()
+	return errBusy
+}
+
+func notesItsFailure(ctx context.Context, job *struct{ failed bool }) error {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if try() == nil {
+			return nil
+		}
+	}
+	job.failed = true
+	return errBusy
+}
+
+func closesWhenItGivesUp(ctx context.Context, failed chan struct{}) error {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if try() == nil {
+			return nil
+		}
+	}
+	close(failed)
+	return errBusy
+}
+
+func repliesWithItsFailure(ctx context.Context, reply interface{ Error(string, int) }) {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if try() == nil {
+			return
+		}
+	}
+	reply.Error("not saved", 500)
+}
+
+func endsTheProgram(ctx context.Context) {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if try() == nil {
+			return
+		}
+	}
+	panic("no database")
+}
+
+func undoesAfterAFinalError(ctx context.Context, refund func()) (err error) {
+	for {
+		if err = try(); !errors.Is(err, errBusy) {
+			break
+		}
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+	if err != nil {
+		refund()
+		return err
+	}
+	return nil
+}
+
+func returnsOnlyOnSuccess(ctx context.Context) {
+	for try() != nil {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+}
+
+func handsOnAConnection(ctx context.Context, dial func() (*sync.Pool, error)) (*sync.Pool, error) {
+	conn, err := dial()
+	if err != nil {
+		return nil, err
+	}
+	for try() != nil {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+	return conn, nil
+}
 
 func holdsALock(ctx context.Context, mu *sync.Mutex) error {
 	mu.Lock()
