@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/retrylab/retrylab/race/internal/rules"
@@ -39,7 +40,12 @@ func (c config) validate(k kind) error {
 	}
 	for _, name := range c.except {
 		if !slices.ContainsFunc(k.rules, func(r rules.Rule) bool { return r.Is(name) }) {
-			return fmt.Errorf("race.Except(%q) names no rule of a %s, and no part of one", name, k.subject.Kind)
+			var names []string
+			for _, rule := range k.rules {
+				names = append(names, rule.Name)
+			}
+			return fmt.Errorf("race.Except(%q) names no rule of a %s, and no part of one; they are %s",
+				name, k.subject.Kind, strings.Join(names, ", "))
 		}
 	}
 	return nil

@@ -30,7 +30,7 @@ func TestWrongOptionsAreNamed(t *testing.T) {
 		{[]Option{Patience(0)}, "must be positive", "="},
 		{[]Option{Except("tie")}, `Except("tie") names no rule`, "="},
 		{[]Option{Except("retry-after")}, "names no rule of a loop", ""},
-		{[]Option{Except("sane-waits/no-hang")}, "", "names no rule of a client"},
+		{[]Option{Except("sane-waits/no-hang")}, "", "names no rule of a client, and no part of one; they are as-intended/attempts, "},
 		{[]Option{Strict()}, "", "Strict does nothing for a client"},
 
 		{[]Option{respond}, "Respond does nothing for a loop", ""},

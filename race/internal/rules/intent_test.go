@@ -46,7 +46,7 @@ func TestWaitsAsIntended(t *testing.T) {
 			{"jitter has not had its chances", loop(long).meant(between),
 				undecided("series of its own").wanting(sample.series.Times(2))},
 			{"a server's hint is not its own choice", client(usual, usual.in(record.Sample).times(2), obeys).meant(between), passes},
-			{"never waits", loop(play(record.Long).givesUpAfter()).meant(between), notReached},
+			{"never waits", loop(play(record.Long).givesUpAfter()).meant(between), madeOneAttempt},
 		})
 	}
 	checkRule(t, "as-intended/longest-wait", []example{

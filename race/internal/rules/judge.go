@@ -38,6 +38,9 @@ func (r Rule) Judge(e *record.Evidence) Finding {
 		return undecided(hindrance)
 	case f.lacksRetry && e.Intent.Attempts == 1 && v.madeOneAttempt():
 		return notApplicable("one attempt is meant, and " + v.name() + " made no more")
+	case f.What == notReached.What && v.madeOneAttempt():
+		f.What = v.name() + " never retried; if it retries only some failures, name one in race.Expect(race.Intent{Retries: ...}), " +
+			"and if none, pass race.Expect(race.Intent{Attempts: 1})"
 	}
 	return f
 }
@@ -98,6 +101,5 @@ func (v view) missing(times int, plans ...record.Plan) (wants []record.Batch) {
 // name returns "the loop" or "the client".
 func (v view) name() string { return "the " + string(v.Subject) }
 
-var notReached = Finding{Outcome: Undecided, lacksRetry: true, What: "no series got that far; mend any other failure, " +
-	"see that it retries, and build any budget or breaker inside the function that is checked, so that earlier " +
-	"series cannot use it up; if it retries only some errors, or none, say so with race.Expect"}
+var notReached = Finding{Outcome: Undecided, lacksRetry: true, What: "no series got that far; mend any other failure first, " +
+	"and build any budget or breaker inside the function that is checked, so that earlier series cannot use it up"}

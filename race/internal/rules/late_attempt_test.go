@@ -126,6 +126,6 @@ func TestEveryProbedWaitMustShow(t *testing.T) {
 			passesBut("probed 1 of the 2 waits seen")},
 		{"the timers cannot be read", stopsAlways.with(func(e *record.Evidence) { e.TimersHidden = true }),
 			undecided("hides when a timer is due")},
-		{"the loop never retries", loop(play(record.Long).givesUpAfter(), stopsInAttempt(1)), notReached},
+		{"the loop never retries", loop(play(record.Long).givesUpAfter(), stopsInAttempt(1)), madeOneAttempt},
 	})
 }

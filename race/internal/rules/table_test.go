@@ -113,8 +113,9 @@ func undecided(why string) verdict { return verdict{outcome: rules.Undecided, wh
 func doesNotApply(why string) verdict { return verdict{outcome: rules.NotApplicable, what: why} }
 
 var (
-	notReached   = undecided("no series got that far")
-	neverRetried = undecided("retried after none of 503, 429 and a lost connection")
+	notReached     = undecided("no series got that far")
+	madeOneAttempt = undecided("race.Intent{Attempts: 1}")
+	neverRetried   = undecided("retried after none of 503, 429 and a lost connection")
 )
 
 const deadlineFix = "treat a deadline like a cancel"

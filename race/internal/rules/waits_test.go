@@ -37,7 +37,7 @@ func TestPanicsAndHangs(t *testing.T) {
 		{"a hang after a cancel is another rule's business", loop(long, cancelled.stuck(record.Outlasted)), passes},
 		{"so is one after a success", loop(long, play(record.Success).succeed().stuck(record.Outlasted)), passes},
 
-		{"never retries", loop(play(record.Long).givesUpAfter()), notReached},
+		{"never retries", loop(play(record.Long).givesUpAfter()), madeOneAttempt},
 		{"outgrows the virtual clock",
 			loop(play(record.Long).retries(20*record.Year, 60*record.Year, 120*record.Year).stuck(record.Outlasted)),
 			undecided("wait 3 grew too long to sit through")},
