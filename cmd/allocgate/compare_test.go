@@ -113,7 +113,7 @@ func TestCompareReadsTheAcceptFileAtTheTop(t *testing.T) {
 	t.Chdir("sub")
 	const risen = "BenchmarkA 9 5 ns/op 1 allocs/op\n"
 	write(t, "../.allocgate-accept", "\xff\xfe"+strings.Join(strings.Split("BenchmarkA in UTF-16", ""), "\x00")+"\x00")
-	expect(t, risen, "compare old -", exitPass, "but for 1 accepted", "BenchmarkA: in UTF-16")
+	expect(t, risen, "compare old -", exitPass, "but for 1 accepted", "BenchmarkA: in UTF-16 (the line has no ceiling)")
 	write(t, "../.allocgate-accept", strings.Repeat("#\n", 1<<20))
 	expect(t, risen, "compare old -", exitUnusable, "limit of 1 MB")
 }

@@ -229,6 +229,9 @@ func TestRunAcceptsARiseOnce(t *testing.T) {
 	r.gate(exitRegression, quick).says("in 3 of 4 gated", "m.BenchmarkAgain allocs/op<=1 B/op<=64 <the reason>",
 		"m.BenchmarkOp-2: kept for the audit log", "m.BenchmarkOld-2: dropped", "accepted   m.BenchmarkOp-2",
 		"m.BenchmarkBeyond-2: line 4", "line 3: BenchmarkReworded, which only rewords").never("an earlier rise")
+
+	r.write(".allocgate-accept", "BenchmarkOp allocs/op <= 1 kept for the audit log\n")
+	r.gate(exitUnusable, quick).says(".allocgate-accept:1", "would accept any rise")
 }
 
 func TestCompareReadsRealOutputAndLocates(t *testing.T) {

@@ -22,13 +22,19 @@ func Read(top, baseTop string) ([]gate.Acceptance, error) {
 	if err != nil {
 		return nil, err
 	}
-	var baseText string
-	if baseTop != "" && text != "" {
-		if baseText, err = readText(baseTop); err != nil {
-			return nil, fmt.Errorf("in the base: %w", err)
-		}
+	if baseTop == "" || text == "" {
+		return gate.ParseAcceptances(text, "")
 	}
-	return gate.ParseAcceptances(text, baseText)
+	baseText, err := readText(baseTop)
+	if err != nil {
+		return nil, fmt.Errorf("in the base: %w", err)
+	}
+	lines, err := gate.ParseAcceptances(text, baseText)
+	if err != nil {
+		return nil, err
+	}
+	// Only here are the lines known to be new. A reason from before there were ceilings may say anything.
+	return lines, gate.RefuseCeilingsInReasons(lines)
 }
 
 func readText(dir string) (string, error) {

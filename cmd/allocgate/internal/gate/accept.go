@@ -66,6 +66,20 @@ var (
 	ceiling      = regexp.MustCompile(`^(\S+/op)<=(\S*)$`)
 )
 
+var ceilingInReason = regexp.MustCompile(`(?i)\w+/op ?(?:<|≤|=<)=? ?[\d.]+|^\w+/op ?= ?[\d.]+`)
+
+// RefuseCeilingsInReasons finds a ceiling that was typed another way, as in "allocs/op <= 1". It
+// would be read as part of the reason, and leave the line with no bound.
+func RefuseCeilingsInReasons(lines []Acceptance) error {
+	for _, a := range lines {
+		if text := ceilingInReason.FindString(a.Reason); text != "" && !a.bounded() {
+			return &benchlog.Problem{File: AcceptFile, Line: a.Line, Cause: fmt.Sprintf(
+				"%.80q is part of the reason, so the line would accept any rise; write a ceiling right after the name, as in allocs/op<=3", text)}
+		}
+	}
+	return nil
+}
+
 // parseAcceptance reads a line that acceptLines has cleaned.
 func parseAcceptance(line string) (a Acceptance, err error) {
 	a.Name, a.Reason, _ = strings.Cut(line, " ")

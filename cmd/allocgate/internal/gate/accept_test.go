@@ -54,6 +54,23 @@ func TestParseAcceptances(t *testing.T) {
 	}
 }
 
+func TestACeilingTypedAnotherWayIsRefused(t *testing.T) {
+	for rest, refused := range map[string]bool{
+		"allocs/op <= 1 audit log":         true,
+		"allocs/op=1 B/op=64 audit log":    true,
+		"allocs/op<2 audit log":            true,
+		"B/op ≤ 64 audit log":              true,
+		"audit log: allocs/op<=1":          true,
+		"allocs/op<=1 it was allocs/op<=0": false,
+		"up to 3 allocs/op is fine":        false,
+		"a cache makes allocs/op=3":        false,
+	} {
+		if err := RefuseCeilingsInReasons(accepting(t, "BenchmarkA "+rest).Accepted); (err != nil) != refused {
+			t.Errorf("%q: got %v", rest, err)
+		}
+	}
+}
+
 func FuzzParseAcceptances(f *testing.F) {
 	f.Add("x/p.BenchmarkA/n=1#01 allocs/op<=0.001 B/op<=1e3 why # note", "BenchmarkA old")
 	f.Add("\ufeffBenchmarkA [removed] [no-base] see #12\r\nBenchmarkB why\r", "p.BenchmarkB  why\n")

@@ -64,7 +64,7 @@ func (a acceptances) settle(r *Row, lost bool) {
 				continue
 			}
 			if a.used[i] = true; line.covers(r, lost, a.tolerance) {
-				r.Reason, r.Exceeds = line.Reason, 0
+				r.Reason, r.AnyRise, r.Exceeds = line.Reason, !line.bounded(), 0
 				return
 			}
 			r.Exceeds = line.Line

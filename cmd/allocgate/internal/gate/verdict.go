@@ -56,6 +56,7 @@ type Row struct {
 	Measures []Measure
 	Platform string           // set if a log holds several
 	Reason   string           // from the accept file
+	AnyRise  bool             // that line has no bound
 	Sites    []allocsite.Site // the lines behind a rise
 	Edit     *Edit            // set if the benchmark itself was edited
 	// Offer is the line that would accept the row, if it needs one. Exceeds is the

@@ -27,7 +27,11 @@ func (r Report) sections() []section {
 	edited.items = r.edits()
 	for _, row := range r.Rows {
 		if row.Reason != "" {
-			accepted.items = append(accepted.items, nameOf(row)+": "+row.Reason)
+			item := nameOf(row) + ": " + row.Reason
+			if row.AnyRise && row.Status == gate.Accepted {
+				item += " (the line has no ceiling)"
+			}
+			accepted.items = append(accepted.items, item)
 		}
 		if row.Exceeds > 0 {
 			exceeded.items = append(exceeded.items, fmt.Sprintf("%s: line %d", nameOf(row), row.Exceeds))
@@ -37,6 +41,8 @@ func (r Report) sections() []section {
 		item := fmt.Sprintf("line %d: %s", line.Line, line.Name)
 		if line.Reworded {
 			item += ", which only rewords a line of the base's"
+		} else if _, has := line.Ceilings[gate.InstructionsUnit]; has && !r.countedInstructions() {
+			item += ", which is for a run with -instructions"
 		}
 		unused.items = append(unused.items, item)
 	}

@@ -11,8 +11,12 @@ import (
 	"github.com/retrylab/retrylab/cmd/allocgate/internal/gate"
 )
 
+func (r Report) countedInstructions() bool {
+	return r.count(func(row *gate.Row) bool { return row.InstructionResolution > 0 }) > 0
+}
+
 func (r Report) whatWasGated() string {
-	if r.count(func(row *gate.Row) bool { return row.InstructionResolution > 0 }) > 0 {
+	if r.countedInstructions() {
 		return "allocation or instruction"
 	}
 	return "allocation"

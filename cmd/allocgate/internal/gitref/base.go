@@ -79,7 +79,10 @@ func (r Repository) defaultBranch(ctx context.Context) (string, error) {
 		return "", err
 	}
 	remote := "origin"
-	if remotes := strings.Fields(listed); len(remotes) == 1 {
+	switch remotes := strings.Fields(listed); len(remotes) {
+	case 0:
+		return "", errors.New("this repository has no remote, so run needs -base, such as -base main... or -base HEAD")
+	case 1:
 		remote = remotes[0]
 	}
 	if branch, err := r.git(ctx, "symbolic-ref", "--short", "refs/remotes/"+remote+"/HEAD"); err == nil {
@@ -90,8 +93,8 @@ func (r Repository) defaultBranch(ctx context.Context) (string, error) {
 		return err != nil
 	})
 	if len(usual) != 1 {
-		return "", errors.New("the remote's default branch is not known here, so run needs -base, such as " +
-			"-base main... or -base HEAD; or run git remote set-head origin --auto")
+		return "", fmt.Errorf("the remote's default branch is not known here, so run needs -base, such as "+
+			"-base main... or -base HEAD; or run git remote set-head %s --auto", remote)
 	}
 	return usual[0], nil
 }
