@@ -46,9 +46,9 @@ func hasEffect(n *flow.Node, hasError bool) bool {
 		return n.Var != nil && n.Var.IsShared
 	case code.Call, code.Defer:
 		isBuiltin := n.IsStandard() && n.Package == ""
-		feedsMessage := n.Purpose == code.Message && !n.IsDiscarded
+		onlyAsks := !n.IsDiscarded && !n.CanFail()
 		onlyTells := hasError && n.Package != "net/http" && (tellingName.MatchString(n.Name) || n.MakesError())
-		return isBuiltin && n.IsDiscarded || !isBuiltin && !feedsMessage && !onlyTells && !slices.Contains(harmlessPackages, n.Package)
+		return isBuiltin && n.IsDiscarded || !isBuiltin && !onlyAsks && !onlyTells && !slices.Contains(harmlessPackages, n.Package)
 	}
 	return false
 }

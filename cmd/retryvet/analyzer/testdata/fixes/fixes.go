@@ -157,7 +157,7 @@ func usesLibraries(ctx context.Context) {
 	)
 }
 
-func logsAndWrapsItsFailure(ctx context.Context, logger interface{ Warnf(string, ...any) }, use func() error) (err error) {
+func logsAndWrapsItsFailure(ctx context.Context, logger interface{ Warnf(string, ...any) }, use func() error, isLoud func() bool) (err error) {
 	for i := range 3 {
 		if i > 0 {
 			time.Sleep(time.Second) // want `^cancel-ends-wait: `
@@ -167,7 +167,9 @@ func logsAndWrapsItsFailure(ctx context.Context, logger interface{ Warnf(string,
 		}
 	}
 	if err != nil {
-		logger.Warnf("gave up: %v", err)
+		if isLoud() {
+			logger.Warnf("gave up: %v", err)
+		}
 		return errors.Join(errBusy, err)
 	}
 	if err := use(); err != nil {
