@@ -115,7 +115,7 @@ func TestRunFindsTheBase(t *testing.T) {
 
 	r.gate(exitPass, "run -base main...").says("no function changed")
 	r.gate(exitRegression, "run -benchtime 1x -base main").says("main is not an ancestor of HEAD", "-base main...")
-	r.gate(exitUnusable, "run").says("needs -base")
+	r.gate(exitUnusable, "run").says("needs -base", "has no remote").never("set-head")
 	r.gate(exitUnusable, "run -base nowhere").says(`unknown ref "nowhere"`, "git fetch")
 
 	origin := r.top

@@ -225,10 +225,12 @@ func TestRunAcceptsARiseOnce(t *testing.T) {
 	r.write(".allocgate-accept",
 		"\ufeffBenchmarkAgain an earlier rise\r\n# Why\r\nBenchmarkReworded the reason\r\n"+
 			"example.com/m.BenchmarkBeyond allocs/op<=1 B/op<=64 just one\r\n"+
-			"example.com/m.BenchmarkOp allocs/op<=1 B/op<=64 kept for the audit log\r\nBenchmarkOld dropped\r\n")
+			"example.com/m.BenchmarkOp allocs/op<=1 B/op<=64 kept for the audit log\r\nBenchmarkOld dropped\r\n"+
+			"BenchmarkElsewhere instructions/op<=90 more work\r\n")
 	r.gate(exitRegression, quick).says("in 3 of 4 gated", "m.BenchmarkAgain allocs/op<=1 B/op<=64 <the reason>",
 		"m.BenchmarkOp-2: kept for the audit log", "m.BenchmarkOld-2: dropped", "accepted   m.BenchmarkOp-2",
-		"m.BenchmarkBeyond-2: line 4", "line 3: BenchmarkReworded, which only rewords").never("an earlier rise")
+		"m.BenchmarkBeyond-2: line 4", "line 3: BenchmarkReworded, which only rewords",
+		"line 7: BenchmarkElsewhere, which is for a run with -instructions").never("an earlier rise")
 
 	r.write(".allocgate-accept", "BenchmarkOp allocs/op <= 1 kept for the audit log\n")
 	r.gate(exitUnusable, quick).says(".allocgate-accept:1", "would accept any rise")

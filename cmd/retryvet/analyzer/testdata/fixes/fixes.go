@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log"
+	"net/http"
 	"net/url"
 	"sync"
 	"time"
@@ -190,7 +191,120 @@ func givesUpQuietly(ctx context.Context) {
 	log.Print("gave up")
 }
 
+func failure(text string) error { return errors.New(text) }
+
+func makesItsOwnError(ctx context.Context) error {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if try() == nil {
+			return nil
+		}
+	}
+	return failure("gave up")
+}
+
+func servesForGood(ctx context.Context) {
+	for {
+		if try() != nil {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+	}
+}
+
+func handsOnWhatItRetried(ctx context.Context, dial func() (*sync.Pool, error)) (*sync.Pool, error) {
+	conn, err := dial()
+	for err != nil {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		conn, err = dial()
+	}
+	return conn, nil
+}
+
 // No fix is safe for these.
+
+func sendsItsFailure(ctx context.Context, failed chan error) error {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if try() == nil {
+			return nil
+		}
+	}
+	failed <- errBusy
+	return errBusy
+}
+
+func undoesOnAGoroutine(ctx context.Context, refund func()) error {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if try() == nil {
+			return nil
+		}
+	}
+	go refund()
+	return errBusy
+}
+
+func defersItsUndoing(ctx context.Context, refund func()) error {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if try() == nil {
+			return nil
+		}
+	}
+	defer refund()
+	return errBusy
+}
+
+func returnsWhatItsUndoingSays(ctx context.Context, refund func() error) error {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if try() == nil {
+			return nil
+		}
+	}
+	return errors.Join(errBusy, refund())
+}
+
+func repliesAndReturnsAnError(ctx context.Context, w http.ResponseWriter) error {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if try() == nil {
+			return nil
+		}
+	}
+	http.Error(w, "not saved", 500)
+	return errBusy
+}
+
+func commitsAfterwards(ctx context.Context, tx interface{ Commit() error }) error {
+	for try() != nil {
+		time.Sleep(time.Second) // want `^cancel-ends-wait: `
+	}
+	return tx.Commit()
+}
+
+func keepsItsOutcomeInAField(ctx context.Context, last *error) {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if *last = try(); *last == nil {
+			return
+		}
+	}
+}
 
 func undoesWhenItGivesUp(ctx context.Context, refund func()) error {
 	for i := range 3 {
