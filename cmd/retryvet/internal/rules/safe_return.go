@@ -45,6 +45,9 @@ func hasEffect(n *flow.Node, hasError bool) bool {
 	case code.Store:
 		return n.Var != nil && n.Var.IsShared
 	case code.Call, code.Defer:
+		if n.Calls("fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln") {
+			return true // The writer may be a reply.
+		}
 		isBuiltin := n.IsStandard() && n.Package == ""
 		onlyAsks := !n.IsDiscarded && !n.CanFail()
 		onlyTells := hasError && n.Package != "net/http" && (tellingName.MatchString(n.Name) || n.MakesError())

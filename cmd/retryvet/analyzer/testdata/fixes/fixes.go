@@ -4,6 +4,7 @@ package fixes
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log"
 	"net/http"
 	"net/url"
@@ -223,6 +224,18 @@ func handsOnWhatItRetried(ctx context.Context, dial func() (*sync.Pool, error)) 
 }
 
 // No fix is safe for these.
+
+func writesItsFailure(ctx context.Context, w http.ResponseWriter) {
+	for i := range 3 {
+		if i > 0 {
+			time.Sleep(time.Second) // want `^cancel-ends-wait: `
+		}
+		if try() == nil {
+			return
+		}
+	}
+	fmt.Fprintln(w, "not saved")
+}
 
 func sendsItsFailure(ctx context.Context, failed chan error) error {
 	for i := range 3 {
