@@ -139,6 +139,15 @@ func TestRunSaysWhatDoesNotWork(t *testing.T) {
 	r.gate(exitUnusable, quick+" -bench Typo").says(`matches -bench "Typo"`)
 }
 
+// Package testing goes on, and can exit with 0, while a panic is still being printed.
+func TestAPanicThatIsSlowToPrintIsNoPass(t *testing.T) {
+	r := newRepo(t)
+	const panics = `import "time"; type slow struct{}; func (slow) Error() string { time.Sleep(time.Second); return "boom" }|panic(slow{})`
+	r.writeOps(".", op{"Op", panics, ""})
+	r.commit()
+	r.gate(exitUnusable, quick).says("BenchmarkOp of example.com/m failed in the working tree", "panic: boom")
+}
+
 func TestAGoThatIsTooOldIsRefusedByName(t *testing.T) {
 	r := newRepo(t)
 	r.commit()

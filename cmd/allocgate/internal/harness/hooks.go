@@ -38,6 +38,7 @@ func (b *B) run1() bool {
 	}
 	gateEmit(GateEvent{Kind: GateStarted, ID: b.gateID()})
 	gate.current, gate.resets = gateNewMeasurement(b, step), 0
+	b.benchFunc = gateNoticePanic(b.benchFunc)
 	isLeaf := b.plainRun1()
 	if !isLeaf {
 		b.gateEnd(GateEndedParent)
@@ -71,7 +72,23 @@ func (b *B) run() {
 	b.gateEnd(GateEndedLeaf)
 }
 
+// gateNoticePanic is needed because testing signals a benchmark's end from a deferred call. It so
+// goes on while a panic is on its way to end the process, and can exit first, with 0.
+func gateNoticePanic(benchmark func(*B)) func(*B) {
+	return func(b *B) {
+		returned := false
+		defer func() { gate.panicking = gate.panicking || !returned && !b.Failed() && !b.Skipped() }()
+		benchmark(b)
+		returned = true
+	}
+}
+
 func (b *B) gateEnd(kind string) {
+	if gate.panicking {
+		time.Sleep(10 * time.Second) // The panic ends the process, with its own message. runtime.Goexit does not.
+		gate.panicking = false
+		b.Fail()
+	}
 	gate.holdPools, gate.profiling, gate.pauseAtReset = false, false, 0
 	gate.counter.end()
 	e := GateEvent{Kind: kind, ID: b.gateID(), Processors: cpuList[0]}

@@ -25,6 +25,7 @@ var gate struct {
 	ballast   []byte
 	holdPools bool
 	profiling bool
+	panicking bool // a benchmark neither returned, failed nor skipped
 	counter   gateCounter
 
 	resets              int // of the timer, in this run
