@@ -42,6 +42,7 @@ const (
 	roundConfidence = 0.999
 	// Two rounds can agree by chance, so a rise must show in a third.
 	fewestRoundsOfARise   = 3
+	roundsAgainstAStray   = 3
 	mostInstructionRounds = 10
 	// The first round counts for about this long, unless the user asks for more.
 	firstRound = 50 * time.Millisecond
@@ -96,9 +97,11 @@ type estimate struct {
 func (in Instructions) estimate(tolerance float64) (e estimate) {
 	rounds, allowed := len(in.Rounds), max(instructionAllowance, tolerance)
 	rises := each(in.Rounds, func(r Round) float64 { return r.share(r.New - r.Old) })
+	moved := func(r Round) bool { return r.share(r.Moved) > sameWork }
 	switch {
-	case rounds == 1 && in.Rounds[0].share(in.Rounds[0].Moved) <= sameWork:
-		return estimate{status: Unchanged, rise: rises[0], resolution: allowed + finestMargin}
+	// Alone, a stray in the first round would keep the interval wide through all the others.
+	case rounds == 1 && !moved(in.Rounds[0]), rounds > roundsAgainstAStray && !slices.ContainsFunc(in.Rounds[1:], moved):
+		return estimate{status: Unchanged, rise: rises[rounds-1], resolution: allowed + finestMargin}
 	case rounds < 2:
 		return e
 	}

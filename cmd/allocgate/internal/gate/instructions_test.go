@@ -114,3 +114,20 @@ func TestOnlyAClearSlowdownIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAStrayInTheFirstRoundIsOutvoted(t *testing.T) {
+	stray, same := Round{Old: 1000, New: 1037, Moved: 37}, Round{Old: 1000, New: 1000}
+	for name, c := range map[string]struct {
+		rounds []Round
+		want   Status
+	}{
+		"three same rounds follow": {[]Round{stray, same, same, same}, Unchanged},
+		"two are too few":          {[]Round{stray, same, same}, ""},
+		"it strays again":          {[]Round{stray, same, stray, same}, ""},
+		"it is a rise":             {[]Round{stray, stray, stray}, Regressed},
+	} {
+		if e := (Instructions{Rounds: c.rounds}).estimate(0); e.status != c.want || c.want != "" && e.noisy {
+			t.Errorf("%s: got %+v, want %q", name, e, c.want)
+		}
+	}
+}
