@@ -9,6 +9,9 @@ package gate
 //	floor   what the runtime could add to every sample, and so to no band's width
 //	margin  floor + 2 × noise: what a rise must exceed to be proven
 //
+// A change can bring noise of its own, and enough rounds prove a rise in spite of that.
+// So only the old band's width may be a reason to stop measuring.
+//
 // For example, 8,000 operations that count 160,000, 160,000 and 160,007 on both sides
 // have no noise and a margin of 3. One more allocation in 1,000 would add 8, and fail.
 
@@ -60,6 +63,7 @@ type comparison struct {
 	n            float64
 	old, new     sorted
 	noise, floor float64
+	oldNoise     float64 // the width of the old band alone
 	allowed      float64 // by the unit and the user
 	setUpRise    float64
 }
@@ -72,6 +76,7 @@ func compareSamples(m metric, old, current Samples, inBand int, tolerance float6
 	c.new, newSetUp = current.totals(m)
 	wider := func(a, b sorted) float64 { return max(a.lowerHalf(inBand).spread(), b.lowerHalf(inBand).spread()) }
 	c.noise = wider(c.old, c.new) + wider(oldSetUp, newSetUp)
+	c.oldNoise = c.old.lowerHalf(inBand).spread()
 	c.setUpRise = newSetUp.least() - oldSetUp.least()
 	// One more in every operation counts, however few the operations.
 	c.floor = min(m.perStray*max(strays, c.n*strayRate), c.n/2)
@@ -115,16 +120,17 @@ func (c comparison) proven() bool {
 	case rounds >= mostRounds && c.large():
 		return c.new.significantlyAbove(c.old) > 0
 	}
-	// A change can bring noise of its own, as a pool does that collections empty. That must not
-	// hide it. The test is repeated after each batch of rounds, so it asks for more.
-	oldMargin := c.floor + 2*c.old.lowerHalf(fewestRounds).spread()
-	return c.rise() > max(oldMargin, c.allowed) && c.new.pValue(c.old) < significance/100
+	// The test is repeated after each batch of rounds, so it asks for more.
+	return c.pastOldNoise() && c.new.pValue(c.old) < significance/100
 }
+
+// pastOldNoise is apart without the noise that a change brings, as a pool does that collections empty.
+func (c comparison) pastOldNoise() bool { return c.rise() > max(c.floor+2*c.oldNoise, c.allowed) }
 
 // suspect says that more samples, if they were so many times longer, might prove a
 // rise. The rise would grow with them, and the floor would not.
 func (c comparison) suspect(longer float64) bool {
-	return c.rise() > max((c.floor+c.noise)/max(longer, 2), c.allowed/2) || c.large()
+	return c.rise() > max((c.floor+c.oldNoise)/max(longer, 2), c.allowed/2) || c.large()
 }
 
 // resolution returns a rise in each operation that would first be suspect, and then be

@@ -23,6 +23,7 @@ type model struct {
 	background   float64       // allocations of another goroutine in each operation's time
 	refills      float64       // allocations in each operation, if collections empty the pools
 	custom       float64       // goroutines/op
+	fills        []float64     // bytes that the first runs of a process spend on filling a pool
 	// strays gives what the runtime adds to a run of n operations, and inProcess what it
 	// adds to each operation for as long as a process lives.
 	strays    func(n int) float64
@@ -38,6 +39,7 @@ func (m model) process(step Step, withoutBackground bool) func(n int) Run {
 	if m.inProcess != nil {
 		perOp += m.inProcess()
 	}
+	fills := m.fills
 	return func(n int) Run {
 		allocs := m.setUp + math.Floor(perOp*float64(max(n-m.from, 0))+1e-6)
 		if !withoutBackground {
@@ -50,6 +52,9 @@ func (m model) process(step Step, withoutBackground bool) func(n int) Run {
 			allocs += m.strays(n)
 		}
 		total := allocsite.Amount{Allocs: allocs, Bytes: allocs * cmp.Or(m.size, 64)}
+		if len(fills) > 0 && step.Stage == Count {
+			total.Bytes, fills = total.Bytes+fills[0], fills[1:]
+		}
 		return Run{N: n, Total: total, Wall: time.Duration(n) * cmp.Or(m.pace, 2*time.Microsecond), Extra: map[string]float64{"goroutines/op": m.custom}}
 	}
 }
@@ -161,6 +166,22 @@ func TestCounted(t *testing.T) {
 		if row := v.Rows[0]; row.Status != c.want || rounds > c.rounds || v.Problems != nil {
 			t.Errorf("%s: %s after %d rounds, want %s within %d: %+v %v", name, row.Status, rounds, c.want, c.rounds,
 				row.Deciding(), v.Problems)
+		}
+	}
+}
+
+// Each processor fills a pool once, in whichever run first meets it. A few samples take that for noise.
+func TestNoiseDoesNotClearWhatRoundsWouldFail(t *testing.T) {
+	const buffer = 4 << 20
+	inSetUp, inSamples := []float64{buffer}, []float64{0, 0, buffer, buffer}
+	for name, c := range map[string]struct{ old, new model }{
+		"larger, beside a pool":     {model{perOp: 1, fills: inSetUp}, model{perOp: 1, size: 68, fills: inSetUp}},
+		"rare, beside a pool":       {model{perOp: 0.001, fills: inSetUp}, model{perOp: 0.001, size: 68, fills: inSetUp}},
+		"a new pool that empties":   {model{perOp: 0.1}, model{perOp: 0.1, refills: 0.009, fills: inSamples}},
+		"late, beside a noisy pool": {model{size: 4096, fills: inSamples}, model{size: 4096, perOp: 0.009, from: 100_000, fills: inSamples}},
+	} {
+		if row := rowOf(t, c.old, c.new, Policy{}); row.Status != Regressed {
+			t.Errorf("%s: %s: %+v", name, row.Status, row.Deciding())
 		}
 	}
 }

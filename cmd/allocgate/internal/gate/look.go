@@ -62,7 +62,7 @@ func (l look) compare(stage Stage, m metric) comparison {
 	c.floor = m.perStray * max(c.n/100, straysPerCollection*collections.most(), strays)
 	if stage == Reach { // One sample shows no noise, so the near look's stands in.
 		near := compareSamples(m, l.Old.Samples[Count], l.New.Samples[Count], inBand, 0)
-		c.noise = near.noise * c.n / near.n
+		c.noise, c.oldNoise = near.noise*c.n/near.n, near.oldNoise*c.n/near.n
 	}
 	return c
 }

@@ -144,7 +144,7 @@ func (l look) doubt() (n int, doubt bool) {
 	n = l.New.Samples[l.first].N()
 	switch {
 	case !l.isNear():
-		return n, l.anyMetric(Reach, comparison.apart)
+		return n, l.anyMetric(Reach, func(c comparison) bool { return c.pastOldNoise() || c.large() })
 	case l.anyMetric(Count, comparison.obvious):
 		return n, true
 	case l.anyMetric(Count, func(c comparison) bool { return c.suspect(lengthening) }):
