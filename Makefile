@@ -19,18 +19,21 @@ GATED := /impl=retry-
 SURVEY := go -C bench/survey
 VET := go -C cmd/retryvet
 RECIPES := go -C docs/recipes
+NESTED := ./cmd/allocgate/... ./cmd/retryvet/... ./bench/survey/...
+ALL := ./... $(NESTED) ./docs/recipes/...
 # These packages hold loops that are faulty on purpose.
 FAULTY := /race/internal/specimen$$|/internal/executor/mutants$$
 SPECIMEN_TESTS := ^Test(Client)?Specimens$$
 SAVING = RETRYLAB_EVIDENCE="$(CURDIR)/$(OUT)"
 
 GOLANGCI_VERSION := 2.12.2
-GOLANGCI_HOME := $(BIN)/golangci-lint-$(GOLANGCI_VERSION)
-GOLANGCI_LINT := $(GOLANGCI_HOME)/bin/golangci-lint
+ACTIONLINT_VERSION := 1.7.12
+LINTERS := $(BIN)/linters-$(GOLANGCI_VERSION)-$(ACTIONLINT_VERSION)/bin
+# It collects less often, for a quarter less time and about 2 GB of memory.
+GOLANGCI_LINT := GOGC=400 $(LINTERS)/golangci-lint
 # Its cache finds a result by the files' content, but stores their absolute paths. Shared
 # between checkouts, it reports another's files, and misses their nolint lines once that is gone.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/$(OUT)/lint-cache/$(firstword $(shell pwd -P | cksum))
-ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
 # $(call rounds,BINARY,FLAGS,FILE) runs all the benchmarks once in each round, so
 # that a noisy second does not land on one implementation. A failed run stays in
@@ -45,12 +48,9 @@ INSTRUCTION_ROUNDS ?= 1
 count-instructions = (cd $(1) && "$(CURDIR)/$(BIN)/allocgate" instructions -count $(INSTRUCTION_ROUNDS) \
 	-bench '$(2)/story=(first-try|two-retries|cancelled-in-wait)' .)
 
-lint-module = cd $(1) && go build ./... && go vet ./... && "$(CURDIR)/$(GOLANGCI_LINT)" run ./... && \
-	"$(CURDIR)/$(BIN)/retryvet" $$(go list ./... | grep -Ev '$(FAULTY)')
-
 .NOTPARALLEL:
 .PHONY: all help test leaks race specimens stress bench gate baseline survey scale paired late report lint
-.PHONY: allocgate linters out series survey-binary survey-verdicts client-verdicts survey-bench
+.PHONY: allocgate out series survey-binary survey-verdicts client-verdicts survey-bench
 .PHONY: tool-costs evidence instructions repeatability
 
 all: leaks race bench ## the main job: leak checks, race stress, benchmarks and the gate
@@ -64,7 +64,7 @@ help: ## this list
 # cache sees no change.
 test: ## the tests that do not need -race
 	go test ./...
-	go test -count=1 ./cmd/allocgate/... ./cmd/retryvet/... ./bench/survey/...
+	go test -count=1 $(NESTED)
 	@[ -n "$(VALGRIND)" ] || echo "Skipped the tests of allocgate -instructions: they need valgrind on linux/amd64."
 
 leaks: ## every outcome of the executor through leakcheck
@@ -153,24 +153,23 @@ tool-costs: out
 	$(VET) test -run '^$$' -bench Speed -benchtime 1x . > $(OUT)/retryvet-speed.txt
 	go test -run '^$$' -bench Speed -benchtime 1x ./cmd/allocgate > $(OUT)/allocgate.txt
 
-lint: linters ## build, vet, golangci-lint, retryvet and actionlint
+# One run takes all the modules, since each run analyses the standard library again.
+# Only package drive has a file that needs -race.
+lint: $(LINTERS)/actionlint ## build, vet, golangci-lint, retryvet and actionlint
+	go build $(ALL)
+	go vet $(ALL)
+	$(GOLANGCI_LINT) run $(ALL)
+	GOFLAGS=-race $(GOLANGCI_LINT) run ./race/internal/drive
 	$(VET) build -o "$(CURDIR)/$(BIN)/retryvet"
-	$(call lint-module,.)
-	$(call lint-module,cmd/allocgate)
-	$(call lint-module,cmd/retryvet)
-	$(call lint-module,bench/survey)
-	$(call lint-module,docs/recipes)
-	GOFLAGS=-race $(GOLANGCI_LINT) run ./race/...
-	$(BIN)/actionlint .github/workflows/*.yml
+	$(BIN)/retryvet $$(go list $(ALL) | grep -Ev '$(FAULTY)')
+	$(LINTERS)/actionlint .github/workflows/*.yml
 
-linters: $(GOLANGCI_LINT)
-	GOBIN="$(CURDIR)/$(BIN)" go install $(ACTIONLINT)
-
-# It takes minutes to compile, so where micromamba is installed it comes ready built.
-$(GOLANGCI_LINT):
-	command -v micromamba && micromamba create -y -q -p "$(CURDIR)/$(GOLANGCI_HOME)" \
-		--override-channels -c conda-forge golangci-lint=$(GOLANGCI_VERSION) || \
-	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)
+# They take minutes to compile, so where micromamba is installed they come ready built.
+$(LINTERS)/actionlint:
+	command -v micromamba && micromamba create -y -q -p "$(CURDIR)/$(dir $(LINTERS))" --override-channels -c conda-forge \
+		golangci-lint=$(GOLANGCI_VERSION) actionlint=$(ACTIONLINT_VERSION) || { export GOBIN="$(CURDIR)/$(LINTERS)" && \
+		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION) && \
+		go install github.com/rhysd/actionlint/cmd/actionlint@v$(ACTIONLINT_VERSION); }
 
 out:
 	@mkdir -p $(OUT)
