@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/pprof/profile"
@@ -17,8 +18,18 @@ func newValgrindRepo(tb testing.TB) *repo {
 	if _, err := exec.LookPath("valgrind"); err != nil || runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
 		tb.Skip("counting instructions needs valgrind on linux/amd64")
 	}
-	return newRepo(tb)
+	r := newRepo(tb)
+	compileRuntime.Do(func() {
+		first := newSerialRepo(tb)
+		first.writeOps(".", op{"Op", "N++", ""})
+		first.gate(exitPass, "instructions")
+	})
+	return r
 }
+
+// Counting needs a build of its own of the standard library. On a cold cache, both sides
+// of every running test would compile that at once.
+var compileRuntime sync.Once
 
 func spin(turns string) string { return "for j := range " + turns + " { N = N*31 + j }" }
 

@@ -32,11 +32,15 @@ type repo struct {
 }
 
 func newRepo(tb testing.TB) *repo {
-	if _, err := exec.LookPath("git"); err != nil {
-		tb.Skip("allocgate run needs git")
-	}
 	if t, ok := tb.(*testing.T); ok {
 		t.Parallel()
+	}
+	return newSerialRepo(tb)
+}
+
+func newSerialRepo(tb testing.TB) *repo {
+	if _, err := exec.LookPath("git"); err != nil {
+		tb.Skip("allocgate run needs git")
 	}
 	r := &repo{TB: tb, top: tb.TempDir(), temp: tb.TempDir()}
 	r.dir = r.top

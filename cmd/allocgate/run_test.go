@@ -107,6 +107,7 @@ func keep(p []byte) int {
 	change()
 	r.replace("keep.go", "_ = last", "last = p")
 	r.replace("keep.go", "64", "128")
+	r.output("go", "build", "-trimpath", "testing") // or both sides compile it at once, on a cold cache
 	r.gate(exitRegression, quick+" -format github", "GOFLAGS=-trimpath -json -mod=mod").says(
 		"::error file=escapes.go,line=4,", "::warning file=keep.go,line=11,",
 		"changed: keep.go:11 (it makes the value escape", "changed: pooled.go:5 (removed;", "pool.Put(buf)",
