@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -122,6 +123,17 @@ func TestAnOfferedLineAcceptsThatRiseAndNoLarger(t *testing.T) {
 			if row := rowOf(t, c.old, c.later, accepting(t, offer)); row.Status != Regressed || row.Exceeds != 1 {
 				t.Errorf("%s: %q lets a larger rise be %s", name, offer, row.Status)
 			}
+		}
+	}
+}
+
+func TestAnOfferedCeilingIsShort(t *testing.T) {
+	long := regexp.MustCompile(`\.\d{6}`)
+	for _, perOp := range []float64{8.0006, 8.0008, 8.0017} {
+		old, risen := model{perOp: 2, pace: 121}, model{perOp: perOp, pace: 121}
+		offer := rowOf(t, old, risen, Policy{}).Offer
+		if long.MatchString(offer) || rowOf(t, old, risen, accepting(t, offer)).Status != Accepted {
+			t.Errorf("%v allocs/op: want a short ceiling that accepts them, not %q", perOp, offer)
 		}
 	}
 }

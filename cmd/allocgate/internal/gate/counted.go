@@ -121,7 +121,8 @@ func (l look) measure(m metric) Measure {
 	if measure.Status == Regressed && math.Abs(first.rise()/first.n-c.rise()/c.n) > c.rise()/c.n/100+first.margin()/first.n {
 		measure.AtMost += c.rise() / c.n / 3
 	}
-	if headroom := measure.AtMost - measure.New; headroom > 0 { // Round up to its first digit.
+	// Round up to the headroom's first digit. New is rounded itself, so it may be the higher.
+	if headroom := math.Abs(measure.AtMost - measure.New); headroom > 0 {
 		steps := math.Pow10(min(max(-int(math.Floor(math.Log10(headroom))), 0), 5))
 		measure.AtMost = math.Ceil(measure.AtMost*steps) / steps
 	}
