@@ -96,7 +96,7 @@ type estimate struct {
 
 func (in Instructions) estimate(tolerance float64) (e estimate) {
 	rounds, allowed := len(in.Rounds), max(instructionAllowance, tolerance)
-	rises := each(in.Rounds, func(r Round) float64 { return r.share(r.New - r.Old) })
+	rises := each(in.Rounds, Round.rise)
 	moved := func(r Round) bool { return r.share(r.Moved) > sameWork }
 	switch {
 	// Alone, a stray in the first round would keep the interval wide through all the others.
@@ -117,7 +117,7 @@ func (in Instructions) estimate(tolerance float64) (e estimate) {
 		low, high = mean-width, mean+width
 	}
 	switch {
-	case low > allowed && rounds >= in.roundsOfARise(allowed):
+	case low > allowed && rounds >= in.roundsOfARise(allowed), last && mean > allowed && in.roseWithTheSameLuck(allowed):
 		e.status = Regressed
 	case high < 0 && mean < -allowed:
 		e.status = Improved
@@ -137,6 +137,20 @@ func (in Instructions) roundsOfARise(allowed float64) int {
 	}
 	return fewestRoundsOfARise
 }
+
+// roseWithTheSameLuck judges by the rounds in which both sides' maps did the same work, if
+// at least half did. A key that is an address, as a reflect.Type is, differs between two
+// builds. So a seed can suit one side alone, and widen the interval around a steady rise.
+func (in Instructions) roseWithTheSameLuck(allowed float64) bool {
+	fair := slices.DeleteFunc(slices.Clone(in.Rounds), func(r Round) bool { return r.share(math.Abs(r.InMaps)) > sameWork })
+	if 2*len(fair) < len(in.Rounds) {
+		return false
+	}
+	_, low, _ := stats.MeanCI(each(fair, Round.rise), roundConfidence)
+	return low > allowed
+}
+
+func (r Round) rise() float64 { return r.share(r.New - r.Old) }
 
 // An empty loop may count nothing at all.
 func (r Round) share(instructions float64) float64 { return instructions / max(r.Old, 1) }

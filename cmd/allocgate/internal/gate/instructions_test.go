@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"math"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -81,6 +82,27 @@ func TestTheSameBadLuckInMapsIsNoRise(t *testing.T) {
 	}
 	if row, _ := countRounds(quiet, Policy{}, inMaps(mostInstructionRounds)); row.Status != Regressed {
 		t.Errorf("a rise in every round is %s", row.Status)
+	}
+}
+
+func TestLuckInMapsDoesNotHideASteadyRise(t *testing.T) {
+	quiet := *gather(t, model{}, model{}, Policy{})
+	for name, c := range map[string]struct {
+		elsewhere float64
+		inMaps    [mostInstructionRounds]float64
+		want      Status
+	}{
+		"a few rounds have other luck":  {30, [...]float64{0, -14, 0, 0, 14, 0, -14, 0, 0, 0}, Regressed},
+		"the rise is within the limit":  {19, [...]float64{0, 14, 0, 0, 14, 0, -14, 0, 0, 0}, Unsteady},
+		"the maps give the rise back":   {30, [...]float64{0, -40, 0, 0, -40, 0, -40, 0, 0, 0}, Unsteady},
+		"few rounds have the same luck": {30, [...]float64{0, -40, 30, 0, -40, 30, -40, 0, 30, -10}, Unsteady},
+	} {
+		row, _ := countRounds(quiet, Policy{}, func(i int) Round {
+			return Round{Old: 1000, New: 1000 + c.elsewhere + c.inMaps[i], Moved: c.elsewhere + math.Abs(c.inMaps[i]), InMaps: c.inMaps[i]}
+		})
+		if row.Status != c.want {
+			t.Errorf("%s: got %s, want %s", name, row.Status, c.want)
+		}
 	}
 }
 
